@@ -1,0 +1,1 @@
+"""What Gatewright knows: configuration, the workspace, git, processes and tools."""

@@ -1,0 +1,7 @@
+"""`[tool.gatewright.audit]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Audit(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`[tool.gatewright.chain]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Chain(Section):
+    pass

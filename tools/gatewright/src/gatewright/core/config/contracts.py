@@ -1,0 +1,7 @@
+"""`[tool.gatewright.contracts]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Contracts(Section):
+    pass

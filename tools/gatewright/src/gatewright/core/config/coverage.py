@@ -1,0 +1,7 @@
+"""`[tool.gatewright.coverage]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Coverage(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`[tool.gatewright.facts]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Facts(Section):
+    pass

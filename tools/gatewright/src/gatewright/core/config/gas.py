@@ -1,0 +1,7 @@
+"""`[tool.gatewright.gas]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Gas(Section):
+    pass

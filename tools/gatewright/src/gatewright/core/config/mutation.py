@@ -1,0 +1,7 @@
+"""`[tool.gatewright.mutation]`."""
+
+from gatewright.core.config.section import Section
+
+
+class Mutation(Section):
+    pass

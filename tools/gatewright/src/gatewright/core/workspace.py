@@ -1,0 +1,136 @@
+"""The packages of a repository, found from the files that git does not ignore."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from gatewright.core import git
+from gatewright.core.config import Config
+from gatewright.core.config.stages import PackageSettings
+from gatewright.core.errors import UsageError, suggest
+from gatewright.core.files import matcher, read_json, read_toml
+
+Kind = Literal["forge", "node", "python"]
+
+LIBRARY = "tools/gatewright"
+MANIFESTS: dict[str, Kind] = {"foundry.toml": "forge", "package.json": "node", "pyproject.toml": "python"}
+
+
+@dataclass(eq=False)
+class Package:
+    """`folder` is relative to the root, and empty for the root package; `files` are relative to `path`."""
+
+    name: str
+    folder: str
+    path: Path
+    kinds: frozenset[Kind]
+    settings: PackageSettings
+    files: list[str] = field(default_factory=list, repr=False)
+
+    def from_root(self, file: str) -> str:
+        """One of this package's files as a path in the repository."""
+        return f"{self.folder}/{file}" if self.folder else file
+
+    @cached_property
+    def foundry_toml(self) -> dict[str, Any]:
+        return read_toml(self.path / "foundry.toml") if "forge" in self.kinds else {}
+
+    @cached_property
+    def package_json(self) -> dict[str, Any]:
+        return read_json(self.path / "package.json", dict[str, Any]) if "node" in self.kinds else {}
+
+    @cached_property
+    def pyproject(self) -> dict[str, Any]:
+        manifest = self.path / "pyproject.toml"
+        return read_toml(manifest) if manifest.is_file() else {}
+
+
+class Workspace:
+    """Every file belongs to the nearest package above it. Vendored and ignored files belong to none."""
+
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root = root
+        self.all_files = git.files(root)
+        ignored = matcher(config.ignore)
+        candidates = [file for file in self.all_files if not ignored(file)]
+        self._vendored = _vendored_folders(root, candidates)
+        self.files = [file for file in candidates if not self._is_vendored(file)]
+        self.packages = _packages(root, self.files, config)
+        self._by_name = {package.name: package for package in self.packages}
+        self._by_folder = {package.folder: package for package in self.packages}
+        for file in self.files:
+            owner = self.owner_of(file)
+            owner.files.append(file[len(owner.folder) + 1 :] if owner.folder else file)
+        for name in config.packages:
+            self.named(name, "[tool.gatewright.packages]")
+
+    def named(self, name: str, asked_by: str) -> Package:
+        if name not in self._by_name:
+            raise UsageError(f"{asked_by} names `{name}`, which is no package.", suggest(name, self._by_name))
+        return self._by_name[name]
+
+    def of_kind(self, kind: Kind) -> list[Package]:
+        return [package for package in self.packages if kind in package.kinds]
+
+    def owner_of(self, path: str) -> Package:
+        """The nearest package at or above a path in the repository."""
+        while path not in self._by_folder:
+            path = path.rpartition("/")[0]
+        return self._by_folder[path]
+
+    def _is_vendored(self, file: str) -> bool:
+        return "node_modules/" in file or _under(file, self._vendored)
+
+
+def _under(path: str, folders: set[str]) -> bool:
+    while path := path.rpartition("/")[0]:
+        if path in folders:
+            return True
+    return False
+
+
+def _vendored_folders(root: Path, files: Iterable[str]) -> set[str]:
+    """The library, our scratch folder and each Foundry project's `libs`. git lists no file of a submodule."""
+    folders = {LIBRARY, ".gatewright"}
+    for manifest in sorted((file for file in files if posixpath.basename(file) == "foundry.toml"), key=len):
+        if "node_modules/" not in manifest and not _under(manifest, folders):
+            profile = read_toml(root / manifest).get("profile", {})
+            default = profile.get("default", {}) if isinstance(profile, dict) else {}
+            libs = default.get("libs", ["lib"])
+            folders |= {posixpath.normpath(posixpath.join(manifest, "..", str(lib))) for lib in libs}
+    return folders
+
+
+def _packages(root: Path, files: Iterable[str], config: Config) -> list[Package]:
+    kinds: dict[str, set[Kind]] = {"": {"python"}}
+    for file in files:
+        folder, _, name = file.rpartition("/")
+        if name in MANIFESTS:
+            kinds.setdefault(folder, set()).add(MANIFESTS[name])
+    short = {folder: posixpath.basename(folder) or "root" for folder in kinds}
+    uses = Counter(short.values())
+    # Folders that share a name are told apart by their paths.
+    names = {
+        folder: name if uses[name] == 1 or not folder else _long_name(folder)
+        for folder, name in short.items()
+    }
+    return [
+        Package(
+            name,
+            folder,
+            root / folder,
+            frozenset(kinds[folder]),
+            config.packages.get(name, PackageSettings()),
+        )
+        for folder, name in sorted(names.items())
+    ]
+
+
+def _long_name(folder: str) -> str:
+    return "./root" if folder == "root" else folder

@@ -1,0 +1,1 @@
+"""What Gatewright does: test runners, chains and the fork cache."""

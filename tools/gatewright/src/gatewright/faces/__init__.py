@@ -1,0 +1,1 @@
+"""How Gatewright is called: these modules read flags, print and exit."""

@@ -1,0 +1,1 @@
+"""What Gatewright decides: each gate measures, judges and returns one verdict."""
