@@ -73,9 +73,10 @@ async function send(
   account: Account | Address,
   call: Call,
 ): Promise<TransactionReceipt> {
-  const request = { abi: abi as Abi, address, account, chain: client.chain, ...call };
-  const hash = await simulateContract(client, request)
-    .then(() => writeContract(client, request))
+  const request = { abi: abi as Abi, address, account, ...call };
+  // In the pending block, because on a quiet chain the latest can be older than the cooldown's end.
+  const hash = await simulateContract(client, { ...request, blockTag: "pending" })
+    .then(() => writeContract(client, { ...request, chain: client.chain ?? null }))
     .catch((error: unknown) => Promise.reject(toVaultError(error) ?? error));
   const receipt = await waitForTransactionReceipt(client, { hash });
   if (receipt.status !== "success") throw new TransactionFailedError(hash);

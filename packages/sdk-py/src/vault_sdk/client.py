@@ -18,6 +18,8 @@ if TYPE_CHECKING:  # web3 is slow to import, and a preview does not need it
     from web3.contract.contract import Contract, ContractEvent, ContractFunction
     from web3.types import TxReceipt
 
+_GAS_MARGIN = 100_000  # web3's own, for state that changes between the estimate and the block
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -62,15 +64,20 @@ def _contract(w3: Web3, address: str) -> Contract:
     return w3.eth.contract(Web3.to_checksum_address(address), abi=VAULT_ABI)
 
 
-def _send(w3: Web3, account: str, call: ContractFunction) -> TxReceipt:
+def _estimate_gas(w3: Web3, account: str, call: ContractFunction) -> int:
+    """Simulates in the pending block: on a quiet chain the latest can be older than the cooldown's end."""
     from web3.exceptions import ContractCustomError
 
     try:
-        sent = call.transact({"from": account})  # estimating gas simulates it
+        return call.estimate_gas({"from": account}, block_identifier="pending")
     except ContractCustomError as error:
         if refusal := to_vault_error(w3, error):
             raise refusal from error
         raise
+
+
+def _send(w3: Web3, account: str, call: ContractFunction) -> TxReceipt:
+    sent = call.transact({"from": account, "gas": _estimate_gas(w3, account, call) + _GAS_MARGIN})
     receipt = w3.eth.wait_for_transaction_receipt(sent)
     if not receipt["status"]:
         raise TransactionFailedError(sent.to_0x_hex())
