@@ -1,0 +1,123 @@
+"""What a Node package needs in order to run: Node, its package manager and its dependencies."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gatewright.core import files
+from gatewright.core.environment import for_installers
+from gatewright.core.run import Run
+from gatewright.core.toolchain import (
+    cache,
+    machine,
+    node_install,
+    node_manager,
+    node_runtime,
+    node_workspace,
+    npm,
+)
+from gatewright.core.toolchain.node_runtime import runtime
+from gatewright.core.toolchain.node_workspace import NodeWorkspace
+from gatewright.core.toolchain.tool import Tool, recorded
+from gatewright.core.workspace import Package
+
+__all__ = ["NodeEnv", "environment", "path_with", "runtime", "tool"]
+
+# pnpm's scripts in .bin end by naming their target; older ones have it only in the `exec` line.
+_SHIM_TARGET = re.compile(
+    r'^# cmd-shim-target=(.+)$|^ *exec .*"\$basedir/(\.\./[^"]+)" +"\$@"$', re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class NodeEnv:
+    """`root` is the workspace's folder, and `folder` the package's."""
+
+    workspace: NodeWorkspace
+    folder: Path
+    node: Tool
+    manager: Tool
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    def env(self, base: Mapping[str, str]) -> dict[str, str]:
+        """`base` with this Node, the manager and the installed programs first on PATH."""
+        installed = os.pathsep.join([*map(str, self._bin_folders()), base.get("PATH", os.defpath)])
+        return path_with({**base, "PATH": installed}, self.node, self.manager)
+
+    def command(self, name: str) -> list[str] | None:
+        """What runs an installed program, such as vitest, under this Node. None if it is not installed."""
+        if (self.root / ".pnp.cjs").is_file():
+            return self._plug_and_play(name)
+        found = machine.programs(folder / name for folder in self._bin_folders())
+        return _under(self.node, _target(found[0])) if found else None
+
+    def script(self, name: str) -> list[str]:
+        """What runs a script of package.json, from the package's folder."""
+        return self.manage("run", name)
+
+    def manage(self, *arguments: str) -> list[str]:
+        """What runs the package manager with these arguments."""
+        return [*_under(self.node, self.manager.path), *arguments]
+
+    def _bin_folders(self) -> list[Path]:
+        folders = (each for each in (self.folder, *self.folder.parents) if each.is_relative_to(self.root))
+        return [folder / "node_modules/.bin" for folder in folders]
+
+    def _plug_and_play(self, name: str) -> list[str] | None:
+        """There is no .bin folder: only yarn can start a program, and it knows the direct dependencies'."""
+        owner = {"tsc": "typescript", "biome": "@biomejs/biome"}.get(name, name)
+        for folder, flags in ((self.folder, ()), (self.root, ("--top-level",))):
+            if owner in self.workspace.dependencies(folder):
+                return self.manage("run", *flags, "--binaries-only", name)
+        return None
+
+
+def environment(run: Run, package: Package) -> NodeEnv:
+    """Installs the package's workspace from its lockfile if it is stale."""
+    workspace = node_workspace.of(run, package)
+    node, manager = runtime(run), recorded(run, node_manager.resolve(run, workspace))
+    run.once(("node_modules", workspace.root), lambda: _install(run, workspace, manager))
+    return NodeEnv(workspace, package.path, node, manager)
+
+
+def tool(run: Run, name: str, version: str) -> Path:
+    """A folder in the per-user cache whose node_modules holds that npm package."""
+    folder = npm.install(run, name, version)
+    run.used(name, str(node_workspace.manifest(folder / "node_modules" / name).get("version", version)))
+    return folder
+
+
+def path_with(base: Mapping[str, str], *tools: Tool) -> dict[str, str]:
+    """`base` with these tools, and none of their neighbours, first on PATH."""
+    folder = cache.links({each.name: each.path for each in tools})
+    return {**base, "PATH": f"{folder}{os.pathsep}{base.get('PATH', os.defpath)}"}
+
+
+def _install(run: Run, workspace: NodeWorkspace, manager: Tool) -> None:
+    def install() -> None:
+        # All legs of the matrix share node_modules, so none of them chooses what is in it.
+        node = node_runtime.development(run)
+        env = path_with(for_installers(run), node, manager)
+        node_install.install(run, workspace, manager, _under(node, manager.path), env)
+
+    if tracker := node_install.tracker(run, workspace, manager):
+        tracker.ensure(f"the dependencies in {workspace.root} with {manager.name} {manager.version}", install)
+
+
+def _target(program: Path) -> Path:
+    if program.is_symlink() or machine.is_native(program):
+        return program.resolve()
+    found = _SHIM_TARGET.findall(files.read_text(program))
+    target = program.parent.resolve() / "".join(found[-1]) if found else program
+    return target.resolve() if target.is_file() else program
+
+
+def _under(node: Tool, program: Path) -> list[str]:
+    first_line = machine.head(program, 128).partition(b"\n")[0]
+    is_script = program.suffix in (".js", ".cjs", ".mjs") or re.match(rb"#!.*\bnode\b", first_line)
+    return [str(node.path), str(program)] if is_script else [str(program)]

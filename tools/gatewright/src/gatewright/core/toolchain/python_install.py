@@ -1,0 +1,102 @@
+"""Filling a Python environment with uv. No lockfile is written or changed."""
+
+import re
+from pathlib import Path
+
+import gatewright
+from gatewright.core import files, process
+from gatewright.core.errors import GateFailed
+from gatewright.core.run import Run
+from gatewright.core.toolchain import uv
+from gatewright.core.toolchain.python_project import Project, canonical
+from gatewright.core.toolchain.tool import Tool, may_download
+
+# What the tiers and the pytest plugin need beside the package. A version that the package has is kept.
+COMPANIONS = ("pytest", "pytest-xdist", "coverage", "msgspec")
+LIBRARY = Path(gatewright.__file__).parent
+
+
+def installed(prefix: Path) -> dict[str, Path]:
+    """Each distribution's metadata folder, by name."""
+    found = prefix.glob("lib/python3*/site-packages/*.dist-info")
+    return {canonical(path.name.partition("-")[0]): path for path in sorted(found)}
+
+
+class Installer:
+    """`projects` are installed together: a workspace's root and then its members, or one package."""
+
+    def __init__(self, run: Run, projects: list[Project], prefix: Path, base: Tool) -> None:
+        self._run, self._projects, self._prefix, self._base = run, projects, prefix, base
+        self._folder = projects[0].folder
+
+    def install(self) -> None:
+        if (self._folder / "uv.lock").is_file():
+            self._sync()
+        else:
+            self._resolve()
+        self._add_companions()
+        self._link_library()
+
+    def _sync(self) -> None:
+        groups = {f"--group={name}" for project in self._projects for name in project.groups}
+        extras = {f"--extra={name}" for project in self._projects for name in project.extras}
+        wanted = ["--all-packages", *sorted(groups | extras), f"--python={self._base.path}"]
+        self._uv("sync", "--locked", *wanted)
+
+    def _resolve(self) -> None:
+        self._uv("venv", "--clear", "--no-project", f"--python={self._base.path}", self._prefix)
+        lines = [line for project in self._projects for line in project.poetry_requirements()]
+        pins = [pin for project in self._projects for pin in project.poetry_pins()]
+        self._pip([each for project in self._projects for each in _arguments(project)], lines, pins)
+
+    def _add_companions(self) -> None:
+        present = installed(self._prefix)
+        if missing := [name for name in COMPANIONS if name not in present]:
+            # What is there is held in place, so that the companions fit the pins, not the reverse.
+            from_index = (path for path in present.values() if not (path / "direct_url.json").exists())
+            self._pip([], missing, [path.stem.replace("-", "==") for path in from_index])
+
+    def _link_library(self) -> None:
+        """The plugin, without the library's dependencies, which could conflict with the package's pins."""
+        if "gatewright" not in installed(self._prefix):
+            for site in self._prefix.glob("lib/python3*/site-packages"):
+                (site / "gatewright").unlink(missing_ok=True)
+                (site / "gatewright").symlink_to(LIBRARY)
+
+    def _pip(self, arguments: list[str], requirements: list[str], constraints: list[str]) -> None:
+        for flag, lines in (("requirements", requirements), ("constraints", constraints)):
+            if lines:
+                files.write(self._prefix / f"{flag}.txt", "\n".join(lines))
+                arguments = [*arguments, f"--{flag}={self._prefix / flag}.txt"]
+        if arguments:
+            self._uv("pip", "install", "--compile-bytecode", f"--python={self._prefix}", *arguments)
+
+    def _uv(self, *arguments: str | Path) -> None:
+        result = uv.call(self._run, arguments, self._folder, UV_PROJECT_ENVIRONMENT=str(self._prefix))
+        self._refuse_outdated(result)
+        remedy = (
+            "Correct what it reports."
+            if may_download(self._run)
+            else "Downloads are off: run once while online."
+        )
+        result.require(f"Installing {self._folder} for Python {self._base.version}: uv", remedy)
+
+    def _refuse_outdated(self, result: process.Result) -> None:
+        if not result.ok and re.search(r"needs\s+to\s+be\s+updated", result.stderr):
+            raise GateFailed(
+                f"{self._folder / 'uv.lock'} does not match pyproject.toml.",
+                f"Run `uv lock` in {self._folder}, and commit the lockfile.",
+                output=result.output,
+            )
+
+
+def _arguments(project: Project) -> list[str]:
+    manifest = project.folder / "pyproject.toml"
+    arguments = [f"--group={manifest}:{name}" for name in project.groups]
+    arguments += [f"--requirements={path}" for path in project.requirement_files]
+    if project.is_installable:
+        extras = f"[{','.join(project.extras)}]" if project.extras else ""
+        return [*arguments, f"--editable={project.folder.as_uri()}{extras}"]
+    if project.table("project"):
+        return [*arguments, f"--requirements={manifest}", *(f"--extra={name}" for name in project.extras)]
+    return arguments
