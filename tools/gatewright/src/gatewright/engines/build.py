@@ -1,0 +1,164 @@
+"""Building a Node package from its sources alone, without changing a tracked file."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from gatewright.core import environment, files, git, process
+from gatewright.core.errors import GateFailed
+from gatewright.core.log import log
+from gatewright.core.run import Run
+from gatewright.core.toolchain import node
+from gatewright.core.workspace import Package
+
+_DEPENDENCY_FIELDS = ("dependencies", "peerDependencies", "optionalDependencies", "devDependencies")
+_OUTPUT_FIELDS = ("main", "module", "types", "typings", "bin", "exports", "publishConfig")
+# What a compiler leaves beside its output to skip work. With the output gone, it would emit nothing.
+_BUILD_MEMORY = ("*.tsbuildinfo", "node_modules/.cache/*.tsbuildinfo", "node_modules/.tmp/*.tsbuildinfo")
+
+
+def node_package(run: Run, package: Package) -> None:
+    """Run the `build` scripts of the package's siblings and then its own, each once in a run."""
+    for each in build_order(run, package):
+        _build_once(run, each)
+
+
+def node_siblings(run: Run, package: Package) -> None:
+    """Build only what the package depends on: enough to type-check or test its sources."""
+    for each in build_order(run, package)[:-1]:
+        _build_once(run, each)
+
+
+def build_order(run: Run, package: Package) -> list[Package]:
+    """The package after the siblings that it depends on. A cycle is cut where it closes."""
+    by_name = {each.package_json.get("name"): each for each in run.workspace.of_kind("node")}
+    seen: set[Package] = set()
+
+    def visit(each: Package) -> Iterator[Package]:
+        seen.add(each)
+        for field in _DEPENDENCY_FIELDS:
+            for name in each.package_json.get(field) or ():
+                if name in by_name and by_name[name] not in seen:
+                    yield from visit(by_name[name])
+        yield each
+
+    return list(visit(package))
+
+
+def lock(run: Run, package: Package) -> AbstractContextManager[None]:
+    """Held while a package's output is written. Hold it to read that output whole."""
+    return files.locked(run.state / "locks" / f"build-{_label(package)}", f"another build of {package.name}")
+
+
+@contextmanager
+def tracked_files_kept(run: Run, package: Package, what: str) -> Iterator[None]:
+    """Fail if the block changes one of the package's tracked files, and put that file back."""
+    paths = (package.path / file for file in _tracked(run, package))
+    before = {path: path.read_bytes() for path in paths if path.is_file() and not path.is_symlink()}
+    try:
+        yield
+    finally:
+        changed = {
+            path: content
+            for path, content in before.items()
+            if not path.is_file() or path.read_bytes() != content
+        }
+        files.write_all(changed)
+    if changed:
+        names = ", ".join(sorted(str(path.relative_to(run.root)) for path in changed)[:5])
+        raise GateFailed(
+            f"{what} of {package.name} changes tracked files ({names}); they were put back.",
+            "Run it yourself and commit the result, or have git ignore its output.",
+        )
+
+
+def _build_once(run: Run, package: Package) -> None:
+    if "build" in (package.package_json.get("scripts") or ()):
+        tools = node.environment(run, package)  # outside `once`, so that every stage's receipt names them
+        run.once(("build", package.name), lambda: _build(run, package, tools))
+
+
+def _build(run: Run, package: Package, tools: node.NodeEnv) -> None:
+    log.info("building %s", package.name)
+    # The result is shared between stages, so it never gets the keys or endpoints of the one that asked.
+    env = tools.env(environment.for_tests(run.within("build"), package.path))
+    with lock(run, package), tracked_files_kept(run, package, "The `build` script"):
+        set_output_aside(run, package)
+        built = process.run(tools.script("build"), cwd=package.path, env=env, timeout=run.settings.timeout)
+        built.require(f"The `build` script of {package.name}", "Run it in that folder.", GateFailed)
+
+
+def set_output_aside(run: Run, package: Package) -> None:
+    """Move earlier output away, once in a run. What no script makes anew comes back when the run ends."""
+
+    def move() -> None:
+        for path in _earlier_output(run, package):
+            kept = run.state / "previous" / _label(package) / _label_of(path, package)
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            _remove(kept)
+            shutil.move(path, kept)
+            run.cleanup.callback(_bring_back, kept, path)
+
+    run.once(("output aside", package.name), move)
+
+
+def _earlier_output(run: Run, package: Package) -> list[Path]:
+    """The folders that the manifest points into and that hold no source: none tracked, no other package."""
+    named = {"dist", *_texts([package.package_json.get(field) for field in _OUTPUT_FIELDS])}
+    folders = {posixpath.normpath(path).partition("/")[0] for path in named} - {"", ".", "..", "node_modules"}
+    visible = {file.partition("/")[0] for file in package.files}
+    # An unignored `dist` is output too. Any other folder that git can see may be sources not yet added.
+    sources = (visible - {"dist"}) | {file.partition("/")[0] for file in _tracked(run, package)}
+    if "forge" in package.kinds:
+        sources.add(package.foundry_toml.get("profile", {}).get("default", {}).get("out", "out"))
+    output = [package.path / name for name in sorted(folders - sources) if (package.path / name).is_dir()]
+    memory = [path for pattern in _BUILD_MEMORY for path in package.path.glob(pattern)]
+    others = [each.path for each in run.workspace.packages if each is not package]
+    return [
+        path
+        for path in output + [path for path in memory if path.name not in _tracked(run, package)]
+        if not any(other.is_relative_to(path) for other in others)
+    ]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner)
+
+
+def _tracked(run: Run, package: Package) -> list[str]:
+    def listing() -> set[str]:
+        return set(git.call(run.root, "ls-files", "-z").require("git ls-files").stdout.split("\0"))
+
+    tracked = run.once("tracked files", listing)
+    return [file for file in package.files if package.from_root(file) in tracked]
+
+
+def _bring_back(kept: Path, path: Path) -> None:
+    if os.path.lexists(kept) and not os.path.lexists(path) and path.suffix != ".tsbuildinfo":
+        shutil.move(kept, path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _label(package: Package) -> str:
+    return quote(package.name, safe="")
+
+
+def _label_of(path: Path, package: Package) -> str:
+    return quote(str(path.relative_to(package.path)), safe="")

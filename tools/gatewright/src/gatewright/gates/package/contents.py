@@ -1,0 +1,79 @@
+"""What no artifact may hold, whichever registry it is for."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from gatewright.core import secrets
+from gatewright.core.config.package import Shipping
+from gatewright.core.files import matcher
+from gatewright.gates.package.archive import Archive
+from gatewright.gates.package.rows import Problem, some
+
+_SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
+    *(".npmrc", ".yarnrc.yml", ".pypirc", ".netrc", ".git-credentials", ".git/", ".ssh/", ".aws/"),
+    *("*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa", "id_ecdsa", "id_ed25519", "utc--*"),
+    *(".secret", ".secrets", "secret.json", "secrets.json", ".mnemonic", "mnemonic.txt"),
+)
+TESTS = (
+    *("test/", "tests/", "__tests__/", "__snapshots__/", "*.test.*", "*.spec.*", "*.test-d.*", "*.t.sol"),
+    *("test_*.py", "*_test.py", "conftest.py"),
+)
+# A header alone is not enough: code that parses keys names it too.
+_PEM_KEY = re.compile(rb"PRIVATE KEY-----(?:\s|\\[rn]|[\w-]+: [\w,-]+)+[A-Za-z0-9+/]{40}")
+_KEYSTORE = re.compile(rb'"ciphertext"\s*:\s*"[0-9a-fA-F]{64}')
+_RAW_KEY = re.compile(
+    rb'"(?i:private_?key|mnemonic)"\s*:\s*"(?:(?:0x)?[0-9a-fA-F]{64}|(?:[a-z]+ ){11,23}[a-z]+)"'
+)
+_REVIEWED = "or list what is harmless under `reviewed`."
+
+
+def leaks(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
+    """Files that hold secrets by their name or their content. No value is ever repeated."""
+    names = _unreviewed(archive, shipping)
+    if found := [name for name in names if matcher(_SECRET_FILES)(name.lower()) or _holds_key(archive, name)]:
+        yield Problem(
+            "secret",
+            f"{archive.path.name} ships {some(found)}, where secrets are kept. "
+            f"Leave it out and replace any key that was published, {_REVIEWED}",
+        )
+    if found := [name for name in names if secrets.mask(text := archive.text(name)) != text]:
+        yield Problem(
+            "secret",
+            f"{some(found)} in {archive.path.name} holds part of a key or endpoint from your environment. "
+            f"Stop the build from inlining it, {_REVIEWED}",
+        )
+
+
+def tests(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
+    if found := list(filter(matcher(TESTS), _unreviewed(archive, shipping))):
+        yield Problem(
+            "tests",
+            f"{archive.path.name} ships tests: {some(found)}. Leave them out of the build, {_REVIEWED}",
+        )
+
+
+def strays(
+    archive: Archive, shipping: Shipping, usual: Iterable[str], always: Iterable[str]
+) -> Iterator[Problem]:
+    """Files outside the allow-list: the configured one, else `usual`; and `always` in both cases."""
+    allowed = matcher([*(usual if shipping.allow is None else shipping.allow), *always])
+    if found := [name for name in _unreviewed(archive, shipping) if not allowed(name)]:
+        yield Problem(
+            "not-allowed",
+            f"{archive.path.name} ships {some(found)}, outside the allow-list. "
+            "Leave it out, or name it under `allow` or `reviewed`.",
+        )
+
+
+def _unreviewed(archive: Archive, shipping: Shipping) -> list[str]:
+    reviewed = matcher(shipping.reviewed)
+    return [name for name in archive.files if not reviewed(name)]
+
+
+def _holds_key(archive: Archive, name: str) -> bool:
+    content = archive.files[name]
+    in_data = name.endswith(".json") or "." not in name.rpartition("/")[2]
+    return bool(
+        _PEM_KEY.search(content) or (in_data and (_KEYSTORE.search(content) or _RAW_KEY.search(content)))
+    )

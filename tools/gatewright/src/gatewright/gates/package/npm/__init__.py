@@ -1,0 +1,1 @@
+"""npm tarballs in TypeScript, Node and Solidity consumers."""

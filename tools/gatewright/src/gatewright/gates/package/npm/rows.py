@@ -1,0 +1,169 @@
+"""All rows of one npm tarball."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from gatewright.core.errors import UsageError, suggest
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.gates.package.npm import consumer, contents, load, solidity, typecheck
+from gatewright.gates.package.npm.declarations import Declarations
+from gatewright.gates.package.npm.tarball import Entry, Tarball
+from gatewright.gates.package.rows import (
+    IDS,
+    TYPESCRIPT_IDS,
+    Problem,
+    Promise,
+    Row,
+    attempt,
+    reworded,
+    skipped_entry,
+    together,
+)
+from gatewright.gates.verdict import plural
+
+_MODES: tuple[load.Mode, ...] = ("require", "import")
+
+
+@dataclass
+class NpmGate:
+    """`private` names the workspace's unpublished packages; `package` is where the tarball came from."""
+
+    run: Run
+    tarball: Tarball
+    siblings: Sequence[Tarball]
+    private: Collection[str]
+    promise: Promise
+    package: Package | None = None
+
+    def rows(self) -> list[Row]:
+        jobs = {
+            (*TYPESCRIPT_IDS, *_MODES): self._consumers,
+            ("peer-floors",): self._peer_floors,
+            ("optional-peers",): self._optional_peers,
+            ("solidity",): self._solidity,
+        }
+        skips = self._skips()
+        wanted = [([id for id in ids if id not in skips], job) for ids, job in jobs.items()]
+        if self._blockers:
+            ran = [Row.of(id, "not installed", self._blockers[:1]) for ids, _ in wanted for id in ids]
+            ran.append(self._contents())
+        else:
+            work = [partial(attempt, ids, partial(job, ids)) for ids, job in wanted if ids]
+            ran = [row for rows in together(*work, lambda: [self._contents()]) for row in rows]
+        rows = [*ran, *(Row.skip(id, reason) for id, reason in skips.items() if id in IDS["npm"])]
+        order = [*IDS["npm"], "optional-peers", "solidity", *(f"{id}-strict" for id in TYPESCRIPT_IDS)]
+        return sorted(rows, key=lambda row: order.index(row.id))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        offered = {entry.subpath: entry for entry in self.tarball.entries()}
+        for subpath in self.promise.entries:
+            if subpath not in offered:
+                raise UsageError(
+                    f"{self.tarball.manifest.name} has no entry point `{subpath}`.", suggest(subpath, offered)
+                )
+        chosen = self.promise.entries or [each for each in offered if not skipped_entry(each, self.promise)]
+        return [offered[subpath] for subpath in dict.fromkeys(chosen)]
+
+    def _skips(self) -> dict[str, str]:
+        """The rows that do not apply, each with its reason."""
+        shipping, manifest = self.promise.shipping, self.tarball.manifest
+        kinds = {entry.kind for entry in self.entries}
+        nothing = "Solidity only" if self.tarball.solidity else "no entry point of that kind"
+        built_by_forge = self.package is not None and "forge" in self.package.kinds
+        has_root = any(entry.subpath == "." and entry.kind == "code" for entry in self.entries)
+        rules = [
+            (kinds <= {"asset"}, TYPESCRIPT_IDS, nothing),
+            (kinds <= {"types"}, _MODES, nothing),
+            (shipping.esm_only, ("cjs-node16", "cjs-bundler", "require"), "configured as ESM-only"),
+            (not shipping.typed, TYPESCRIPT_IDS, "configured as untyped"),
+            (not manifest.peer_dependencies, ("peer-floors",), "declares no peers"),
+            (not (manifest.optional_peers and has_root), ("optional-peers",), ""),
+            (not self.tarball.solidity or ("code" in kinds and not built_by_forge), ("solidity",), ""),
+        ]
+        return {id: reason for applies, ids, reason in reversed(rules) if applies for id in ids}
+
+    @cached_property
+    def _blockers(self) -> list[Problem]:
+        everyone = (self.tarball, *self.siblings)
+        return [
+            problem for each in everyone for problem in contents.uninstallable(each, everyone, self.private)
+        ]
+
+    @cached_property
+    def _declarations(self) -> Declarations:
+        return Declarations(self.tarball)
+
+    @property
+    def _modes(self) -> tuple[load.Mode, ...]:
+        return ("import",) if self.promise.shipping.esm_only else _MODES
+
+    def _install(self, peers: Collection[str] | None = None, **settings: object) -> Path:
+        declared = self.tarball.manifest.peer_dependencies
+        wanted = {name: declared[name] for name in (declared if peers is None else peers)}
+        wanted = {**self.promise.shipping.consumer_dependencies, **wanted}
+        return consumer.install(self.run, self.tarball, self.siblings, wanted, **settings)
+
+    def _contents(self) -> Row:
+        shipping = self.promise.shipping
+        problems = [*contents.problems(self.tarball, self._declarations, shipping), *self._blockers]
+        allow_list = "default" if shipping.allow is None else "configured"
+        return Row.of(
+            "contents",
+            f"{plural(len(self.tarball.archive.files), 'file')}, {allow_list} allow-list",
+            problems,
+        )
+
+    def _consumers(self, ids: list[str]) -> list[Row]:
+        folder = self._install()
+        loads = load.measure(self.run, folder, self.entries, self._modes)
+        rows = [self._loaded(mode, loads) for mode in _MODES if mode in ids]
+        if typed := [id for id in ids if id in TYPESCRIPT_IDS]:
+            entries = [entry for entry in self.entries if entry.kind != "asset"]
+            subject = typecheck.Subject(folder, entries, self._declarations, loads, self.promise)
+            rows += attempt(typed, lambda: typecheck.rows(self.run, subject, typed))
+        return rows
+
+    def _loaded(self, mode: load.Mode, loads: load.Loads) -> Row:
+        ignored = self.promise.shipping.ignore_exports
+        problems = [*load.failures(mode, loads), *load.missing_names(mode, loads, ignored)]
+        return Row.of(
+            mode, f"{load.configuration(self.run, mode)}, {plural(len(loads[mode]), 'entry point')}", problems
+        )
+
+    def _peer_floors(self, _: list[str]) -> list[Row]:
+        folder = self._install(resolutionMode="lowest-direct", **({} if self._has_code else solidity.LAYOUT))
+        floors = ", ".join(
+            f"{name} {consumer.installed_version(folder, name)}"
+            for name in self.tarball.manifest.peer_dependencies
+        )
+        problems = self._load_failures(folder, self.entries)
+        if self.tarball.solidity and not self._has_code:
+            problems += solidity.problems(self.run, folder, self.tarball, self.package, self.promise)
+        advice = f"With {floors}: {{}} If the other rows pass, raise the peer's lowest version."
+        return [Row.of("peer-floors", floors, reworded(problems, advice))]
+
+    def _optional_peers(self, _: list[str]) -> list[Row]:
+        manifest = self.tarball.manifest
+        folder = self._install(manifest.peer_dependencies.keys() - manifest.optional_peers)
+        problems = self._load_failures(folder, [entry for entry in self.entries if entry.subpath == "."])
+        advice = "Without its optional peers: {} If the other rows pass, that peer is not optional."
+        without = f"root entry without {', '.join(sorted(manifest.optional_peers))}"
+        return [Row.of("optional-peers", without, reworded(problems, advice))]
+
+    def _solidity(self, _: list[str]) -> list[Row]:
+        problems = solidity.problems(
+            self.run, self._install(**solidity.LAYOUT), self.tarball, self.package, self.promise
+        )
+        return [Row.of("solidity", solidity.configuration(self.run, self.tarball, self.promise), problems)]
+
+    @property
+    def _has_code(self) -> bool:
+        return any(entry.kind == "code" for entry in self.entries)
+
+    def _load_failures(self, folder: Path, entries: Sequence[Entry]) -> list[Problem]:
+        loads = load.measure(self.run, folder, entries, self._modes)
+        return [problem for mode in self._modes for problem in load.failures(mode, loads)]

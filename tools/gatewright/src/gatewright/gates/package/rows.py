@@ -1,0 +1,114 @@
+"""What the npm and Python halves share: the request, a row of the table, and how work is spread."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from gatewright.core import process
+from gatewright.core.config.package import Shipping
+from gatewright.core.errors import GatewrightError
+from gatewright.core.run import Run
+from gatewright.engines.report import CheckOutcome
+
+T = TypeVar("T")
+
+TYPESCRIPT_IDS = ("cjs-node16", "cjs-bundler", "esm-node16", "esm-bundler")
+# The rows that every release has, if only as named skips.
+IDS = {
+    "npm": (*TYPESCRIPT_IDS, "require", "import", "contents", "peer-floors"),
+    "pypi": ("wheel", "sdist", "floors", "typed", "contents"),
+}
+
+_DEADLINE = 900.0
+
+
+class Promise(NamedTuple):
+    """What one artifact is held to: its configuration, with the flags applied."""
+
+    shipping: Shipping
+    probes: Sequence[Path] = ()
+    entries: Sequence[str] = ()
+    strict: bool = False
+
+
+class Problem(NamedTuple):
+    """`code` is short and stable, such as TS2307. `sentence` gives the likely cause and the fix."""
+
+    code: str
+    sentence: str
+    output: str = ""
+
+
+class Row(NamedTuple):
+    id: str
+    outcome: CheckOutcome
+    configuration: str = ""
+    reason: str = ""
+    code: str = ""
+    output: str = ""
+    gated: bool = True
+
+    @classmethod
+    def of(cls, id: str, configuration: str, problems: Sequence[Problem]) -> "Row":
+        """Passed without problems. Else the first is the reason, and all are in the output."""
+        if not problems:
+            return cls(id, "passed", configuration)
+        problems = list(dict.fromkeys(problems))
+        first, *others = problems
+        reason = first.sentence + (f" ({len(others):,} more)" if others else "")
+        lines = [first.output, *(problem.sentence for problem in others[:40])]
+        return cls(id, "failed", configuration, reason, first.code, "\n".join(filter(None, lines)))
+
+    @classmethod
+    def skip(cls, id: str, reason: str) -> "Row":
+        return cls(id, "skipped", reason=reason)
+
+    @classmethod
+    def of_error(cls, id: str, error: GatewrightError) -> "Row":
+        outcome: CheckOutcome = "failed" if error.exit_code == 1 else "error"
+        return cls(id, outcome, reason=str(error), output=error.output)
+
+
+def attempt(ids: Sequence[str], work: Callable[[], Iterable[Row]]) -> list[Row]:
+    """The rows of `work`. If it raises, each of `ids` gets the error, and the other rows still run."""
+    try:
+        return list(work())
+    except GatewrightError as error:
+        if error.exit_code == 2:
+            raise
+        first, *others = [Row.of_error(id, error) for id in ids]
+        return [first, *(row._replace(output="") for row in others)]
+
+
+def together(*jobs: Callable[[], T]) -> list[T]:
+    """Each job in a thread. They mostly wait for children, whose number `slot` limits."""
+    return process.side_by_side(lambda job: job(), jobs, min(len(jobs), 16) or 1)
+
+
+def slot(run: Run) -> threading.Semaphore:
+    """Held around each child, so that at most `--jobs` of this gate's run at once."""
+    return run.once("package gate slots", lambda: threading.Semaphore(run.jobs))
+
+
+def child(run: Run, argv: process.Argv, cwd: Path, env: Mapping[str, str], **more: Any) -> process.Result:
+    with slot(run):
+        return process.run(argv, cwd=cwd, env=env, **{"timeout": _DEADLINE, **more})
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """A short list for a sentence."""
+    ordered = sorted(names)
+    shown = ", ".join(f"`{name}`" for name in ordered[:most])
+    return shown + (f" and {len(ordered) - most:,} more" if len(ordered) > most else "")
+
+
+def skipped_entry(name: str, promise: Promise) -> bool:
+    """Whether the configuration leaves out this npm subpath, Solidity source or Python module."""
+    return any(fnmatchcase(name, pattern) for pattern in promise.shipping.skip_entries)
+
+
+def reworded(problems: Sequence[Problem], frame: str) -> list[Problem]:
+    """Each sentence set into `frame`, at its `{}`."""
+    return [problem._replace(sentence=frame.replace("{}", problem.sentence)) for problem in problems]

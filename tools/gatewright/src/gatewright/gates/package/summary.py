@@ -1,0 +1,66 @@
+"""The rows of all releases as one verdict."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gatewright.engines.report import Check, NotRun
+from gatewright.gates.package.archive import Archive
+from gatewright.gates.package.releases import Release
+from gatewright.gates.package.rows import Row
+from gatewright.gates.verdict import Table, Verdict
+
+
+class Result(NamedTuple):
+    release: Release
+    rows: Sequence[Row]
+    archives: Sequence[Archive]
+
+
+def verdict(results: Sequence[Result], not_run: Sequence[NotRun], *, complete: bool) -> Verdict:
+    """Rows that are not gated are in the table and the details, and are no checks."""
+    checks = [(row.gated, _check(result.release, row)) for result in results for row in result.rows]
+    ungated = [check for gated, check in checks if not gated]
+    artifacts = [_artifact(result.release, each) for result in results for each in result.archives]
+    return Verdict.of(
+        [check for gated, check in checks if gated],
+        noun="row",
+        not_run=not_run,
+        tables=list(map(_table, results)),
+        notes=[f"{check.package} {check.id} (not gated): {check.reason}" for check in ungated if check.bad],
+        details={"artifacts": artifacts, "not_gated": list(map(_ungated, ungated))},
+        complete=complete,
+    )
+
+
+def _check(release: Release, row: Row) -> Check:
+    data = {key: value for key, value in (("configuration", row.configuration), ("code", row.code)) if value}
+    return Check(release.label, row.id, row.outcome, row.reason, data=data or None, output=row.output)
+
+
+def _ungated(check: Check) -> dict[str, Any]:
+    return {"package": check.package, "id": check.id, "outcome": check.outcome, **(check.data or {})}
+
+
+def _artifact(release: Release, archive: Archive) -> dict[str, str]:
+    return {
+        "package": release.label,
+        "registry": release.registry,
+        "origin": release.origin,
+        "file": archive.path.name,
+        "sha256": archive.sha256,
+    }
+
+
+def _table(result: Result) -> Table:
+    files = ", ".join(f"{each.path.name} (sha256 {each.sha256[:12]})" for each in result.archives)
+    rows = [
+        (row.id, _outcome(row), row.reason if row.outcome == "skipped" else row.configuration)
+        for row in result.rows
+    ]
+    return Table(
+        f"{result.release.label}: {files or 'no artifact'}", ("row", "result", "configuration"), rows
+    )
+
+
+def _outcome(row: Row) -> str:
+    return row.outcome + (f": {row.code}" if row.code else "") + ("" if row.gated else " (not gated)")
