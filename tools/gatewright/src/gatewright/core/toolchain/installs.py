@@ -40,7 +40,5 @@ class Install:
             files.write(self._record, cache.digest(wanted, self._state()))
 
     def _wanted(self) -> object:
-        contents = [
-            (str(path), sha256(path.read_bytes()).digest()) for path in self._inputs if path.is_file()
-        ]
+        contents = [(str(path), sha256(path.read_bytes()).digest()) for path in self._inputs if path.is_file()]
         return _SCHEMA, contents, self._settings

@@ -23,12 +23,10 @@ from gatewright.core.toolchain.node_workspace import NodeWorkspace
 from gatewright.core.toolchain.tool import Tool, recorded
 from gatewright.core.workspace import Package
 
-__all__ = ["NodeEnv", "environment", "path_with", "runtime", "tool"]
+__all__ = ["NodeEnv", "environment", "is_installed", "path_with", "runtime", "tool"]
 
 # pnpm's scripts in .bin end by naming their target; older ones have it only in the `exec` line.
-_SHIM_TARGET = re.compile(
-    r'^# cmd-shim-target=(.+)$|^ *exec .*"\$basedir/(\.\./[^"]+)" +"\$@"$', re.MULTILINE
-)
+_SHIM_TARGET = re.compile(r'^# cmd-shim-target=(.+)$|^ *exec .*"\$basedir/(\.\./[^"]+)" +"\$@"$', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +81,11 @@ def environment(run: Run, package: Package) -> NodeEnv:
     node, manager = runtime(run), recorded(run, node_manager.resolve(run, workspace))
     run.once(("node_modules", workspace.root), lambda: _install(run, workspace, manager))
     return NodeEnv(workspace, package.path, node, manager)
+
+
+def is_installed(run: Run, workspace: NodeWorkspace) -> bool:
+    tracker = node_install.tracker(run, workspace, node_manager.resolve(run, workspace))
+    return tracker is None or tracker.is_fresh()
 
 
 def tool(run: Run, name: str, version: str) -> Path:

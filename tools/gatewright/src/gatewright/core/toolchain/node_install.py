@@ -53,7 +53,7 @@ def tracker(run: Run, workspace: NodeWorkspace, manager: Tool) -> Install | None
         return [cache.stamp(workspace.root / marker) for marker in _MARKERS], [
             cache.stamp(folder / "node_modules" / name / "package.json")
             for member in workspace.members
-            for name, spec in workspace.dependencies(member).items()
+            for name in workspace.dependencies(member)
             for folder in dict.fromkeys((member, workspace.root))
         ]
 
@@ -94,11 +94,7 @@ def _offline(run: Run, workspace: NodeWorkspace, manager: Tool) -> tuple[list[st
     """What confines a manager to its own cache. bun has no such switch."""
     if manager.name == "bun":
         raise Missing(f"The node_modules of {workspace.root}", run)
-    return (
-        ([], {"YARN_ENABLE_NETWORK": "0"})
-        if node_manager.flavour(manager) == "berry"
-        else (["--offline"], {})
-    )
+    return ([], {"YARN_ENABLE_NETWORK": "0"}) if node_manager.flavour(manager) == "berry" else (["--offline"], {})
 
 
 def _check_classic_lockfile(workspace: NodeWorkspace, lockfile: Path, manager: Tool) -> None:

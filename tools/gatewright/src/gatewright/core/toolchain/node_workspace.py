@@ -75,9 +75,7 @@ def of(run: Run, package: Package) -> NodeWorkspace:
         return run.once(("node workspace", folder), lambda: NodeWorkspace(run, folder))
 
     above = [each for each in (package.path, *package.path.parents) if each.is_relative_to(run.root)]
-    roots = [
-        each for each in above if any((each / name).is_file() for name in ("package.json", _SETTINGS[0]))
-    ]
+    roots = [each for each in above if any((each / name).is_file() for name in ("package.json", _SETTINGS[0]))]
     if not roots:
         raise UsageError(f"There is no package.json at or above {package.path}.", "Add one.")
     nearest = at(roots[0])

@@ -29,10 +29,6 @@ def install(run: Run, name: str, version: str, what: str = "") -> Path:
     return cache.fetched(run, _key(name, version), what, "npm", fill, _manifest(name))
 
 
-def has(name: str, version: str) -> bool:
-    return cache.has(_key(name, version), _manifest(name))
-
-
 def executable(path: Path) -> Path:
     """Some packages leave the mode of their program to an install script."""
     if path.is_file() and not machine.programs([path]):
@@ -56,7 +52,7 @@ def _install(run: Run, folder: Path, spec: str, what: str) -> None:
     if (run.root / ".npmrc").is_file():
         settings.symlink_to(run.root / ".npmrc")  # not a copy, which would leave a token in the cache
     # From the repository, where a version manager's shim knows which npm to start.
-    argv = [found[0], *_INSTALL, f"--prefix={folder}", spec]
+    argv: process.Argv = [found[0], *_INSTALL, f"--prefix={folder}", spec]
     process.run(argv, env=environment.for_installers(run), cwd=run.root).require(
         f"Fetching {what}: npm", f"Check the version and your registry settings with `npm view {spec}`."
     )

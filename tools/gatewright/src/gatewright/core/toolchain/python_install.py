@@ -7,7 +7,8 @@ import gatewright
 from gatewright.core import files, process
 from gatewright.core.errors import GateFailed
 from gatewright.core.run import Run
-from gatewright.core.toolchain import uv
+from gatewright.core.toolchain import cache, poetry, uv
+from gatewright.core.toolchain.installs import Install
 from gatewright.core.toolchain.python_project import Project, canonical
 from gatewright.core.toolchain.tool import Tool, may_download
 
@@ -28,8 +29,16 @@ class Installer:
     def __init__(self, run: Run, projects: list[Project], prefix: Path, base: Tool) -> None:
         self._run, self._projects, self._prefix, self._base = run, projects, prefix, base
         self._folder = projects[0].folder
+        inputs = {path for project in projects for path in project.inputs}
+        self.tracker = Install(run, prefix, inputs, (base, COMPANIONS, LIBRARY), self._state)
 
-    def install(self) -> None:
+    def ensure(self) -> None:
+        self.tracker.ensure(f"{self._folder} for Python {self._base.version}", self._install)
+
+    def _state(self) -> object:
+        return cache.stamp(self._prefix / "bin/python"), [path.name for path in installed(self._prefix).values()]
+
+    def _install(self) -> None:
         if (self._folder / "uv.lock").is_file():
             self._sync()
         else:
@@ -46,7 +55,7 @@ class Installer:
     def _resolve(self) -> None:
         self._uv("venv", "--clear", "--no-project", f"--python={self._base.path}", self._prefix)
         lines = [line for project in self._projects for line in project.poetry_requirements()]
-        pins = [pin for project in self._projects for pin in project.poetry_pins()]
+        pins = [pin for project in self._projects for pin in poetry.pins(project.folder)]
         self._pip([each for project in self._projects for each in _arguments(project)], lines, pins)
 
     def _add_companions(self) -> None:
@@ -74,11 +83,7 @@ class Installer:
     def _uv(self, *arguments: str | Path) -> None:
         result = uv.call(self._run, arguments, self._folder, UV_PROJECT_ENVIRONMENT=str(self._prefix))
         self._refuse_outdated(result)
-        remedy = (
-            "Correct what it reports."
-            if may_download(self._run)
-            else "Downloads are off: run once while online."
-        )
+        remedy = "Correct what it reports." if may_download(self._run) else "Downloads are off: run once while online."
         result.require(f"Installing {self._folder} for Python {self._base.version}: uv", remedy)
 
     def _refuse_outdated(self, result: process.Result) -> None:

@@ -7,11 +7,14 @@ from typing import Any
 
 from gatewright.core import files
 from gatewright.core.errors import UsageError
+from gatewright.core.run import Run
+from gatewright.core.toolchain import poetry
+from gatewright.core.workspace import Package
 
 # The groups and extras that by convention hold what tests, linters and type checkers need.
 _FOR_CHECKS = re.compile(r"(dev|develop|development|tests?|testing|lint|typing|types|typecheck)")
 _REQUIREMENTS = re.compile(
-    r"(requirements([-_./](base|{0}))?|{0}[-_/]requirements)\.txt".format(_FOR_CHECKS.pattern)
+    rf"(requirements([-_./](base|{_FOR_CHECKS.pattern}))?|{_FOR_CHECKS.pattern}[-_/]requirements)\.txt"
 )
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 
@@ -43,6 +46,17 @@ class Project:
         return False not in switches and (buildable or True in switches)
 
     @property
+    def members(self) -> list[Path]:
+        """The other folders of the uv workspace that it is the root of."""
+
+        def matching(key: str) -> set[Path]:
+            patterns = self.table("tool", "uv", "workspace").get(key, [])
+            relative = (each for each in patterns if each.strip("./") and not each.startswith("/"))
+            return {path for pattern in relative for path in self.folder.glob(pattern)}
+
+        return sorted(matching("members") - matching("exclude"))
+
+    @property
     def groups(self) -> list[str]:
         return sorted(filter(_FOR_CHECKS.fullmatch, self.table("dependency-groups")))
 
@@ -53,13 +67,9 @@ class Project:
     @property
     def requirement_files(self) -> list[Path]:
         found = (
-            path
-            for pattern in ("*.txt", "requirements/*.txt", "test*/*.txt")
-            for path in self.folder.glob(pattern)
+            path for pattern in ("*.txt", "requirements/*.txt", "test*/*.txt") for path in self.folder.glob(pattern)
         )
-        return sorted(
-            path for path in found if _REQUIREMENTS.fullmatch(path.relative_to(self.folder).as_posix())
-        )
+        return sorted(path for path in found if _REQUIREMENTS.fullmatch(path.relative_to(self.folder).as_posix()))
 
     @property
     def inputs(self) -> list[Path]:
@@ -83,64 +93,35 @@ class Project:
 
     def poetry_requirements(self) -> list[str]:
         """Poetry's own tables, which no other installer reads."""
-        poetry = self.table("tool", "poetry")
-        groups = filter(_FOR_CHECKS.fullmatch, poetry.get("group", {}))
+        own = self.table("tool", "poetry")
+        groups = filter(_FOR_CHECKS.fullmatch, own.get("group", {}))
         tables = [
-            {} if self.is_installable else poetry.get("dependencies", {}),  # else the build reads them
-            poetry.get("dev-dependencies", {}),
+            {} if self.is_installable else own.get("dependencies", {}),  # else the build reads them
+            own.get("dev-dependencies", {}),
             *(self.table("tool", "poetry", "group", name, "dependencies") for name in groups),
         ]
-        return [self._from_poetry(*item) for table in tables for item in table.items() if item[0] != "python"]
-
-    def poetry_pins(self) -> list[str]:
-        """poetry.lock as constraints. A name that is locked at several versions is left to the resolver."""
-        lockfile = self.folder / "poetry.lock"
-        locked = files.read_toml(lockfile).get("package", []) if lockfile.is_file() else []
-        versions: dict[str, set[str]] = {}
-        for each in locked:
-            if each.get("source", {}).get("type", "legacy") == "legacy":
-                versions.setdefault(each["name"], set()).add(each["version"])
-        return [f"{name}=={min(found)}" for name, found in versions.items() if len(found) == 1]
+        return [
+            poetry.requirement(self.folder, *item) for table in tables for item in table.items() if item[0] != "python"
+        ]
 
     @property
     def requires_python(self) -> str:
-        poetry = self.table("tool", "poetry", "dependencies").get("python", "*")
-        return str(self.table("project").get("requires-python") or poetry_specifier(poetry))
-
-    def _from_poetry(self, name: str, spec: Any) -> str:
-        if isinstance(spec, str):
-            return name + poetry_specifier(spec)
-        if not isinstance(spec, dict):  # one constraint for each Python: poetry.lock, or the resolver, picks
-            return name
-        name += f"[{','.join(spec['extras'])}]" if spec.get("extras") else ""
-        marker = f" ; {spec['markers']}" if "markers" in spec else ""
-        if "path" in spec:
-            return f"{name} @ {(self.folder / spec['path']).resolve().as_uri()}{marker}"
-        if "git" in spec:
-            revision = spec.get("rev") or spec.get("tag") or spec.get("branch")
-            return f"{name} @ git+{spec['git']}{f'@{revision}' if revision else ''}{marker}"
-        return (
-            name
-            + (f" @ {spec['url']}" if "url" in spec else poetry_specifier(spec.get("version", "*")))
-            + marker
-        )
+        own = self.table("tool", "poetry", "dependencies").get("python", "*")
+        return str(self.table("project").get("requires-python") or poetry.specifier(own))
 
 
-def poetry_specifier(constraint: str) -> str:
-    """Poetry's `^1.2` and `~1.2` in the standard syntax, which has no way to say `||`."""
-    if "|" in constraint:
-        return ""
-    clauses = re.findall(r"([\^~<>=!]*)\s*([0-9][\w.*+!-]*)", constraint)
-    return ",".join(_clause(operator, version) for operator, version in clauses)
+def workspace_of(run: Run, package: Package) -> list[Project]:
+    """The root and the members of the uv workspace that the package is in, else the package alone."""
 
+    def find() -> dict[Path, list[Project]]:
+        projects = {each.path: Project(each.path, each.pyproject) for each in run.workspace.of_kind("python")}
+        found: dict[Path, list[Project]] = {}
+        for _, root in sorted(projects.items()):
+            together = [root, *(projects[folder] for folder in root.members if folder in projects)]
+            found |= {each.folder: together for each in together if each.folder not in found}
+        return found
 
-def _clause(operator: str, version: str) -> str:
-    if operator not in ("^", "~"):
-        return f"{'==' if operator in ('', '=') else operator}{version}"
-    parts = [int(part) for part in re.findall(r"(?:^|\.)([0-9]+)", version)]
-    first_nonzero = next((index for index, part in enumerate(parts) if part), len(parts) - 1)
-    held = first_nonzero if operator == "^" else min(1, len(parts) - 1)
-    return f">={version},<{'.'.join(map(str, [*parts[:held], parts[held] + 1]))}"
+    return run.once("python workspaces", find).get(package.path) or [Project(package.path, package.pyproject)]
 
 
 def _names(requirements: Iterable[object]) -> Iterator[str]:

@@ -55,7 +55,7 @@ def compiler(run: Run, version: str) -> Tool:
 
 
 def _recorded(run: Run, tool: Tool) -> Tool:
-    run.used("solc", f"{tool.version} (wasm)" if tool.source == solc_wasm.SOURCE else tool.version)
+    run.used("solc", f"{tool.version} (wasm)" if tool.source.endswith("(wasm)") else tool.version)
     return tool
 
 
@@ -66,14 +66,12 @@ def _at_path(run: Run, project: Path, pin: str) -> Tool:
             f"{project / 'foundry.toml'} sets solc to `{pin}`, which is neither a version nor a program.",
             'Install it there, or pin a full version, such as solc = "0.8.30".',
         )
-    if not (version := solc_native.version_of(run, found[0])):
+    if not (tool := solc_native.at(run, found[0], "foundry.toml")):
         raise UsageError(f"{found[0]} does not answer --version as solc does.", "Correct foundry.toml.")
-    return Tool("solc", version, found[0], "foundry.toml")
+    return tool
 
 
-def _asked_by_pragmas(
-    run: Run, project: Path, config: Mapping[str, Any], env: Mapping[str, str] | None
-) -> list[str]:
+def _asked_by_pragmas(run: Run, project: Path, config: Mapping[str, Any], env: Mapping[str, str] | None) -> list[str]:
     """forge's own answer, so that imports, remappings and restrictions count as they do in a build."""
 
     def resolve() -> list[str]:

@@ -34,8 +34,11 @@ def find(run: Run, version: str) -> Tool | None:
     return _on_machine(run, version) or _downloaded(run, version)
 
 
-def version_of(run: Run, path: Path) -> str | None:
-    return machine.version_of(run, path, "solc", r"Version: ([^+\s]+)")
+def at(run: Run, path: Path, source: str) -> Tool | None:
+    """The solc at `path`, if it is one. It may be somebody's own launcher of the wasm build."""
+    if not (full := machine.version_of(run, path, "solc", r"Version: (\S+)")):
+        return None
+    return Tool("solc", full.partition("+")[0], path, f"{source} (wasm)" if "Emscripten" in full else source)
 
 
 def _on_machine(run: Run, version: str) -> Tool | None:
@@ -44,11 +47,12 @@ def _on_machine(run: Run, version: str) -> Tool | None:
         machine.folder("XDG_DATA_HOME", "~/.local/share") / "svm",
         Path.home() / "Library/Application Support/svm",
     )
-    kept = machine.programs(home / version / f"solc-{version}" for home in homes)
-    for path in (*kept, *machine.on_path(f"solc-{version}"), *machine.on_path("solc")):
-        if machine.is_direct(path, "solc") and version_of(run, path) == version:
-            return Tool("solc", version, path, "machine")
-    return None
+    name = f"solc-{version}"
+    kept = [*(home / version / name for home in homes), Path.home() / ".solc-select/artifacts" / name / name]
+    # Not solc-select's script, whose version can be switched under a running build.
+    unversioned = [path for path in machine.on_path("solc") if machine.is_direct(path, "solc")]
+    found = (at(run, path, "machine") for path in (*machine.programs(kept), *machine.on_path(name), *unversioned))
+    return next((tool for tool in found if tool and tool.version == version), None)
 
 
 def _downloaded(run: Run, version: str) -> Tool | None:
@@ -81,7 +85,7 @@ def _download(run: Run, mirror: str, version: str, folder: Path) -> None:
         )
     (folder / "solc").write_bytes(program)
     (folder / "solc").chmod(0o755)
-    if version_of(run, folder / "solc") != version:
+    if not (tool := at(run, folder / "solc", SOURCE)) or tool.version != version:
         raise _Unavailable("it does not run on this machine")
 
 

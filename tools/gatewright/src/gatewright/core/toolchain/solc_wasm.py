@@ -10,6 +10,8 @@ from gatewright.core.toolchain.tool import Tool
 
 SOURCE = "npm (wasm)"
 _DRIVER = Path(__file__).with_name("solc_driver.cjs")
+# solc recurses deeply, and native builds have the usual 8 MiB for it; Node allows under one.
+_STACK = "--stack-size=7000"
 # These were published with a faulty compiler, and published again under a suffix.
 _REPUBLISHED = ("0.8.7", "0.8.14", "0.8.23")
 
@@ -32,7 +34,8 @@ def launcher(run: Run, version: str) -> Tool:
 
     def fill(folder: Path) -> None:
         files.write(folder / _DRIVER.name, driver)
-        command = [str(node.path), str(folder / _DRIVER.name), str(package / "node_modules/solc/soljson.js")]
+        soljson = package / "node_modules/solc/soljson.js"
+        command = [str(node.path), _STACK, str(folder / _DRIVER.name), str(soljson)]
         result = process.run([*command, "--prepare"], env=environment.for_installers(run))
         found = result.require(f"solc {version} from npm", f"Delete {package}.").stdout.strip()
         if found.partition("+")[0] != version:
@@ -41,5 +44,5 @@ def launcher(run: Run, version: str) -> Tool:
         files.write(folder / "solc", script)
         (folder / "solc").chmod(0o755)
 
-    key = f"launchers/solc-{version}-{cache.digest(str(package), node, driver, _LAUNCHER)}"
+    key = f"launchers/solc-{version}-{cache.digest(str(package), node, driver, _STACK, _LAUNCHER)}"
     return Tool("solc", version, cache.entry(key, fill, "solc") / "solc", SOURCE)

@@ -23,10 +23,11 @@ class Missing(CouldNotRun):
 
     def __init__(self, what: str, run: Run) -> None:
         self.what = what
-        cause = "--offline" if run.options.offline else "`downloads = false` in [tool.gatewright.toolchain]"
+        setting = "`downloads = false` in [tool.gatewright.toolchain]"
+        cause = "--offline" if run.config.toolchain.downloads else setting
         super().__init__(
             f"{what} is not installed, and {cause} forbids a download.",
-            "Install it, or run `invoke doctor --install` while online.",
+            "Install it, or run `invoke doctor --install` with downloads allowed.",
         )
 
 

@@ -1,0 +1,169 @@
+"""Which tools the repository needs, where each one is, and what to do about the rest."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from gatewright.core.errors import GatewrightError
+from gatewright.core.run import Run
+from gatewright.core.toolchain import (
+    Missing,
+    Tool,
+    cache,
+    foundry,
+    machine,
+    node,
+    node_manager,
+    node_workspace,
+    python,
+    python_runtime,
+    solc,
+)
+from gatewright.core.toolchain.tool import may_download
+from gatewright.core.workspace import Package
+from gatewright.engines.report import Check
+from gatewright.gates.verdict import Table, Verdict, plural
+
+_LATER = "The first run that needs it installs it; `invoke doctor --install` does it now."
+
+
+class Need(NamedTuple):
+    """`find` returns what meets the need, or raises."""
+
+    name: str
+    find: Callable[[], Sequence[Tool]]
+
+
+class Finding(NamedTuple):
+    name: str
+    tools: Sequence[Tool] = ()
+    problem: GatewrightError | None = None
+
+
+def check(run: Run, *, install: bool = False, nodes: Sequence[str] = (), pythons: Sequence[str] = ()) -> Verdict:
+    """Without `install`, nothing is downloaded or installed. `nodes` and `pythons` are further runtimes."""
+    looking = run if install else _without_downloads(run)
+    needs = [
+        *_needs(looking, install),
+        *(_one(f"node {version}", partial(node.runtime, looking, version)) for version in nodes),
+        *(_one(f"python {version}", partial(python.interpreter, looking, version)) for version in pythons),
+    ]
+    return judge(list(map(_examine, needs)), fetchable=may_download(run))
+
+
+def judge(findings: Sequence[Finding], *, fetchable: bool) -> Verdict:
+    """What a later run can fetch by itself is a skip; what it cannot is an error."""
+    checks = [_check(finding, fetchable) for finding in findings]
+    rows = [row for finding, each in zip(findings, checks, strict=True) for row in _rows(finding, each)]
+    table = Table("Tools", ("tool", "version", "source", "path or remedy"), list(dict.fromkeys(rows)))
+    notes = [f"Downloads are kept in {cache.root().parent}."]
+    if waiting := sum(each.outcome == "skipped" for each in checks):
+        notes.append(f"{plural(waiting, 'item')} still to install. {_LATER}")
+    return Verdict.of(checks, noun="tool", tables=[table], notes=notes)
+
+
+def _without_downloads(run: Run) -> Run:
+    """A run of its own, so that `run` does not remember a tool as missing that it could still fetch."""
+    return run.cleanup.enter_context(Run(run.root, run.options._replace(offline=True)))
+
+
+def _examine(need: Need) -> Finding:
+    try:
+        return Finding(need.name, need.find())
+    except GatewrightError as error:
+        return Finding(need.name, problem=error)
+
+
+def _check(finding: Finding, fetchable: bool) -> Check:
+    if finding.problem is None:
+        found = [{"version": tool.version, "source": tool.source} for tool in finding.tools]
+        return Check("", finding.name, "passed", data={"found": found})
+    if isinstance(finding.problem, Missing) and fetchable:
+        return Check("", finding.name, "skipped", f"{finding.problem.what} is not installed yet.")
+    return Check.of_error("", finding.name, finding.problem)
+
+
+def _rows(finding: Finding, outcome: Check) -> list[tuple[str, ...]]:
+    if finding.problem:
+        remedy = " Run `invoke doctor --install`." if outcome.outcome == "skipped" else ""
+        return [(finding.name, "", "missing", outcome.reason + remedy)]
+    return [(tool.name, tool.version, tool.source, str(tool.path)) for tool in finding.tools]
+
+
+def _one(name: str, find: Callable[[], Tool]) -> Need:
+    return Need(name, lambda: [find()])
+
+
+def _needs(run: Run, install: bool) -> Iterator[Need]:
+    """In an order in which each can be installed: pragmas can lead into node_modules."""
+    yield _one("python", python_runtime.running)
+    yield _one("uv", partial(python.uv, run))
+    yield Need("git", partial(_git, run))
+    yield from _node_needs(run, install)
+    yield from _forge_needs(run)
+    for package in run.workspace.of_kind("python"):
+        yield _one(f"environment of {package.name}", partial(_python_environment, run, package, install))
+
+
+def _git(run: Run) -> list[Tool]:
+    paths = machine.on_path("git")[:1]
+    return [
+        Tool("git", machine.version_of(run, path, "git", r"version (\S+)") or "", path, "machine") for path in paths
+    ]
+
+
+def _node_needs(run: Run, install: bool) -> Iterator[Need]:
+    if packages := run.workspace.of_kind("node"):
+        yield _one("node", partial(node.runtime, run))
+    for workspace, package in {node_workspace.of(run, each): each for each in packages}.items():
+        name = run.workspace.owner_of(workspace.root.relative_to(run.root).as_posix()).name
+        yield _one(f"package manager of {name}", partial(node_manager.resolve, run, workspace))
+        yield _one(f"node_modules of {name}", partial(_node_modules, run, package, name, install))
+
+
+def _node_modules(run: Run, package: Package, name: str, install: bool) -> Tool:
+    workspace = node_workspace.of(run, package)
+    if install:
+        node.environment(run, package)
+    elif not node.is_installed(run, workspace):
+        raise Missing("What package.json asks for", run)
+    source = workspace.lockfiles[0].name if workspace.lockfiles else "package.json"
+    return Tool(f"node_modules of {name}", "", workspace.root / "node_modules", source)
+
+
+def _python_environment(run: Run, package: Package, install: bool) -> Tool:
+    if not install and not python.is_installed(run, package):
+        raise Missing("What pyproject.toml asks for", run)
+    found = python.environment(run, package)
+    source = "running" if found.prefix == Path(sys.prefix) else "uv"
+    return Tool(f"environment of {package.name}", found.version, found.prefix, source)
+
+
+def _forge_needs(run: Run) -> Iterator[Need]:
+    packages = run.workspace.of_kind("forge")
+    for name in get_args(foundry.Name) if packages or run.config.fork else ():
+        yield _one(name, partial(foundry.tool, run, name))
+    for package in packages:
+        for pin in _solc_pins(package):
+            label = f"solc {pin} for {package.name}" if pin else f"solc for the pragmas of {package.name}"
+            yield Need(label, partial(_solc, run, package, pin))
+
+
+def _solc(run: Run, package: Package, pin: str | None) -> list[Tool]:
+    try:
+        return solc.compilers(run, package.path, {"solc": pin})
+    except GatewrightError:
+        # Imports that lead into node_modules cannot be followed before it is installed.
+        if not pin and "node" in package.kinds and not node.is_installed(run, node_workspace.of(run, package)):
+            raise Missing("What the sources import", run) from None
+        raise
+
+
+def _solc_pins(package: Package) -> list[str | None]:
+    """Of every profile. None stands for the pragmas, which decide if the default profile has no pin."""
+    profiles = {"default": {}, **package.foundry_toml.get("profile", {})}
+    tables = {name: table for name, table in profiles.items() if isinstance(table, dict)}
+    pins = {name: table.get("solc") or table.get("solc_version") for name, table in tables.items()}
+    return list(dict.fromkeys(str(pin) if pin else None for name, pin in pins.items() if pin or name == "default"))
