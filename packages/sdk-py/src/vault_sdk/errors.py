@@ -24,9 +24,7 @@ REASONS = {
     "ZeroAssets": Reason.ZERO_ASSETS,
 }
 _ARGUMENT_TYPES = {
-    entry["name"]: [argument["type"] for argument in entry["inputs"]]
-    for entry in VAULT_ABI
-    if entry["type"] == "error"
+    entry["name"]: [argument["type"] for argument in entry["inputs"]] for entry in VAULT_ABI if entry["type"] == "error"
 }
 
 

@@ -17,13 +17,9 @@ _ALLOWED = re.compile(
     r"|(DY)?LD_LIBRARY_PATH|NIX_LD\w*|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|REQUESTS_CA_BUNDLE"
     r"|(CARGO|RUSTUP|JAVA|VOLTA)_HOME|PYENV_ROOT|GATEWRIGHT_(REGISTRIES_ONLY|CACHE_DIR)"
 )
-_SIGNING_KEY = re.compile(
-    r"PRIV(ATE)?_?KEY|MNEMONIC|SEED_?PHRASE|KEYSTORE|(^|_)PK($|_)|(DEPLOYER|SIGNER)_KEY", re.I
-)
+_SIGNING_KEY = re.compile(r"PRIV(ATE)?_?KEY|MNEMONIC|SEED_?PHRASE|KEYSTORE|(^|_)PK($|_)|(DEPLOYER|SIGNER)_KEY", re.I)
 _KEY_SHAPE = re.compile(r"(0x)?[0-9a-fA-F]{64}")
-_ENDPOINT = re.compile(
-    r"(^|_)RPC|RPC($|_)|FORK_URL|NODE_UR[LI]|PROVIDER_UR[LI]|ALCHEMY|INFURA|QUICKNODE", re.I
-)
+_ENDPOINT = re.compile(r"(^|_)RPC|RPC($|_)|FORK_URL|NODE_UR[LI]|PROVIDER_UR[LI]|ALCHEMY|INFURA|QUICKNODE", re.I)
 _CREDENTIAL = re.compile(r"(^|_)(API_?)?(KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE)($|_)", re.I)
 _REGISTRY_LOGIN = re.compile(r"(NPM|YARN|PNPM|BUN|UV|PIP|COREPACK|NODE_AUTH)_", re.I)
 _RUNNER_SETTING = re.compile(r"FOUNDRY_|DAPP_|ETH_|FORGE_|PYTEST_(ADDOPTS|PLUGINS)|NODE_OPTIONS")
@@ -82,13 +78,9 @@ def _verify(run: Run, added: Mapping[str, str]) -> None:
     where = f"would reach `{run.stage}`, which is in the {run.lane} lane."
     for name, value in added.items():
         if _is_signing_key(name, value):
-            raise UsageError(
-                f"{name} {where}", "Only the live lane sees keys: take it out of `pass-env` and `env`."
-            )
+            raise UsageError(f"{name} {where}", "Only the live lane sees keys: take it out of `pass-env` and `env`.")
         if name in _endpoint_names(run):
-            raise UsageError(
-                f"{name} {where}", "Only the fork cache sees its value: take it out of `pass-env`."
-            )
+            raise UsageError(f"{name} {where}", "Only the fork cache sees its value: take it out of `pass-env`.")
         if run.lane == "hermetic" and _is_endpoint(run, name, value):
             raise UsageError(f"{name} {where}", "Move the tests that need an endpoint to the fork tier.")
 
@@ -98,9 +90,7 @@ def _endpoint_names(run: Run) -> set[str]:
 
 
 def _is_endpoint(run: Run, name: str, value: str) -> bool:
-    return name in _endpoint_names(run) or bool(
-        _ENDPOINT.search(name) and ("://" in value or _CREDENTIAL.search(name))
-    )
+    return name in _endpoint_names(run) or bool(_ENDPOINT.search(name) and ("://" in value or _CREDENTIAL.search(name)))
 
 
 def _is_signing_key(name: str, value: str) -> bool:

@@ -53,9 +53,7 @@ def parse_json(text: str, shape: type[T], source: object) -> T:
     try:
         return msgspec.json.decode(refuse_conflicts(text, source), type=shape)
     except msgspec.DecodeError as error:
-        raise UsageError(
-            f"{source} cannot be read: {error}.", "Correct it, or restore it from git."
-        ) from None
+        raise UsageError(f"{source} cannot be read: {error}.", "Correct it, or restore it from git.") from None
 
 
 def read_json(path: Path, shape: type[T]) -> T:

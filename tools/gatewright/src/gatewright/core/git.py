@@ -55,9 +55,7 @@ def files(root: Path) -> list[str]:
 
 
 def state(root: Path) -> State:
-    status = call(
-        root, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal"
-    )
+    status = call(root, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal")
     if not status.ok:
         return State()
     lines = status.stdout.splitlines()

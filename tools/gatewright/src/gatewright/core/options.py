@@ -38,10 +38,15 @@ class Options(NamedTuple):
     offline: bool = False
     receipt: str | None = None
     quiet: bool = False
-    # Not flags: the arguments meant for the runner, and the runtime of a matrix leg.
-    extra: tuple[str, ...] = ()
     node: str | None = None
     python: str | None = None
+    # Not a flag: the arguments meant for the runner.
+    extra: tuple[str, ...] = ()
+
+    @property
+    def runtime(self) -> str:
+        """The matrix leg, such as `node22`; empty on the development runtimes."""
+        return (f"node{self.node}" if self.node else "") + (f"python{self.python}" if self.python else "")
 
 
 FLAGS = {
@@ -61,14 +66,19 @@ FLAGS = {
     "offline": "Ask no endpoint: a fork cache miss is an error.",
     "receipt": "Also write the receipt to this file.",
     "quiet": "Print only failures and the outcome.",
+    "node": "Only the Node packages, on this version of Node.",
+    "python": "Only the Python packages, on this version of Python.",
 }
 
 
 def parse(given: Mapping[str, Any]) -> Options:
     """Options from what a command line gave: text, lists of text and switches."""
-    values = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
     for name, least in (("seed", 0), ("jobs", 1)):
         values[name] = whole_number(name, values.get(name), least)
+    for name in ("node", "python"):
+        if values.get(name) is not None and not re.fullmatch(r"[0-9]+(\.[0-9]+){0,2}", values[name]):
+            raise UsageError(f"--{name} got `{values[name]}`.", "Give a version, such as 22 or 3.12.")
     if values.get("shard") is not None:
         values["shard"] = _shard(values["shard"])
     return Options(**values)
@@ -77,10 +87,7 @@ def parse(given: Mapping[str, Any]) -> Options:
 def whole_number(flag: str, text: str | int | None, least: int = 0) -> int | None:
     if text is None:
         return None
-    if (
-        not re.fullmatch(r"[0-9][0-9_]{0,30}", str(text))
-        or not least <= int(str(text).replace("_", "")) < 2**63
-    ):
+    if not re.fullmatch(r"[0-9][0-9_]{0,30}", str(text)) or not least <= int(str(text).replace("_", "")) < 2**63:
         raise UsageError(f"--{flag} got `{text}`.", f"Give a whole number from {least} to 2^63 - 1.")
     return int(str(text).replace("_", ""))
 

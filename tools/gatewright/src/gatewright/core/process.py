@@ -46,19 +46,13 @@ class Result(NamedTuple):
 
     @property
     def output(self) -> str:
-        streams = (
-            secrets.mask(text[-2 * _TAIL_BYTES :])[-_TAIL_BYTES:] for text in (self.stdout, self.stderr)
-        )
+        streams = (secrets.mask(text[-2 * _TAIL_BYTES :])[-_TAIL_BYTES:] for text in (self.stdout, self.stderr))
         return "\n".join(filter(None, map(str.strip, streams)))
 
     @property
     def ending(self) -> str:
         """How it ended, to follow the tool's name in a sentence."""
-        return (
-            f"was stopped at its deadline, after {self.seconds:.0f} s"
-            if self.timed_out
-            else ending(self.code)
-        )
+        return f"was stopped at its deadline, after {self.seconds:.0f} s" if self.timed_out else ending(self.code)
 
     def require(self, what: str, remedy: str = "", error: type[GatewrightError] = CouldNotRun) -> Result:
         """Return this result if the child succeeded, else raise `error` with its output."""
@@ -182,9 +176,7 @@ def run(
     with tempfile.TemporaryFile() as feed:
         feed.write(stdin.encode())
         feed.seek(0)
-        with Child(
-            argv, env=env, cwd=cwd, streams="terminal" if terminal else "capture", stdin=feed
-        ) as child:
+        with Child(argv, env=env, cwd=cwd, streams="terminal" if terminal else "capture", stdin=feed) as child:
             return child.wait(timeout)
 
 
@@ -226,9 +218,7 @@ def interruptible() -> Iterator[None]:
             threading.Thread(target=stop_children).start()
             raise Interrupted(number)
 
-    before = {
-        number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    }
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     try:
         yield
     finally:
@@ -255,9 +245,7 @@ def _spawn(
 @cache
 def _reaper() -> subprocess.Popen[bytes]:
     script = Path(__file__).with_name("reaper.py")
-    return _spawn(
-        [sys.executable, "-I", "-S", script], os.environ, None, subprocess.PIPE, *[subprocess.DEVNULL] * 2
-    )
+    return _spawn([sys.executable, "-I", "-S", script], os.environ, None, subprocess.PIPE, *[subprocess.DEVNULL] * 2)
 
 
 def _tell(reaper: subprocess.Popen[bytes], line: str) -> None:

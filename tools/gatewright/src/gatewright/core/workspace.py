@@ -59,7 +59,7 @@ class Workspace:
         self.all_files = git.files(root)
         ignored = matcher(config.ignore)
         candidates = [file for file in self.all_files if not ignored(file)]
-        self._vendored = _vendored_folders(root, candidates)
+        self.vendored = _vendored_folders(root, candidates)
         self.files = [file for file in candidates if not self._is_vendored(file)]
         self.packages = _packages(root, self.files, config)
         self._by_name = {package.name: package for package in self.packages}
@@ -85,7 +85,7 @@ class Workspace:
         return self._by_folder[path]
 
     def _is_vendored(self, file: str) -> bool:
-        return "node_modules/" in file or _under(file, self._vendored)
+        return "node_modules/" in file or _under(file, self.vendored)
 
 
 def _under(path: str, folders: set[str]) -> bool:
@@ -116,10 +116,7 @@ def _packages(root: Path, files: Iterable[str], config: Config) -> list[Package]
     short = {folder: posixpath.basename(folder) or "root" for folder in kinds}
     uses = Counter(short.values())
     # Folders that share a name are told apart by their paths.
-    names = {
-        folder: name if uses[name] == 1 or not folder else _long_name(folder)
-        for folder, name in short.items()
-    }
+    names = {folder: name if uses[name] == 1 or not folder else _long_name(folder) for folder, name in short.items()}
     return [
         Package(
             name,

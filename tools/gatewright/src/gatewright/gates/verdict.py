@@ -32,7 +32,7 @@ class Skip(msgspec.Struct, frozen=True):
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
-    """`details` and `tables` go into the receipt and the reports; `notes` are sentences for the reader."""
+    """`details` goes into the receipt; `tables` and `notes` are for the reader; `output` is a tool's text."""
 
     outcome: Outcome
     reason: str | None = None
@@ -71,6 +71,11 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
 def count(checks: Iterable[Check]) -> dict[str, int]:
     seen = Counter(check.outcome for check in checks)
     return {"passed": seen["passed"], "failed": seen["failed"] + seen["error"], "skipped": seen["skipped"]}
+
+
+def summary(counts: dict[str, int]) -> str:
+    """Such as `12 passed, 1 skipped`."""
+    return ", ".join(f"{number:,} {word}" for word, number in counts.items() if number) or "nothing ran"
 
 
 def plural(number: int, noun: str) -> str:

@@ -8,9 +8,10 @@ from gatewright.core.config.section import Name, Seconds, Section, Tier
 
 
 class TierPatterns(Section):
-    """Replaces a tier's default patterns; a key that is left out keeps its default."""
+    """`paths` and `forge-tests` replace a tier's default patterns; `extra-paths` adds to them."""
 
     paths: tuple[str, ...] | None = None
+    extra_paths: tuple[str, ...] = ()
     forge_tests: tuple[str, ...] | None = None
 
 

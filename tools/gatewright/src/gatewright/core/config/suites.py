@@ -41,9 +41,7 @@ class Suite(Section):
     def __post_init__(self) -> None:
         reports = bool(self.junit) or any("{junit}" in argument for argument in self.command)
         if reports == self.exit_code_only:
-            raise ValueError(
-                "Give either a JUnit report (`{junit}` in `command`, or `junit`) or `exit-code-only`"
-            )
+            raise ValueError("Give either a JUnit report (`{junit}` in `command`, or `junit`) or `exit-code-only`")
 
 
 class Evidence(Section):

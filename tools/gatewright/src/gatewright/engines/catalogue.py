@@ -1,0 +1,123 @@
+"""The test files of a package and their tiers. No test is loaded to find them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from gatewright.core.config.section import Tier
+from gatewright.core.files import matcher
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.engines import declared
+from gatewright.engines.tier_rules import Runner, TierRules, stronger
+
+_SCRIPT_TEST = re.compile(r"\.(test|spec)\.[cm]?[jt]sx?$")
+
+
+class TestFile(NamedTuple):
+    """`path` is relative to the package. A file that is not `certain` may only inherit tests from a library."""
+
+    runner: Runner
+    path: str
+    tiers: frozenset[Tier]
+    certain: bool = True
+
+
+class Catalogue(NamedTuple):
+    """`files` are the tiers' to run. `set_aside` says why others are not: a setting, or a suite's claim."""
+
+    files: list[TestFile]
+    set_aside: dict[str, str]
+    orphans: list[str]
+    lines: dict[tuple[str, str], int]
+
+    def of(self, runner: Runner) -> list[TestFile]:
+        return [file for file in self.files if file.runner == runner]
+
+
+def catalogue(run: Run, package: Package) -> Catalogue:
+    return run.once(("catalogue", package), lambda: _catalogue(run, package))
+
+
+def suites_claiming(run: Run, path: str) -> list[str]:
+    return [name for name, suite in run.config.suites.items() if matcher(suite.paths)(path)]
+
+
+def pytest_settings(package: Package) -> dict[str, list[str]]:
+    """`python_files` and `testpaths` from pyproject.toml."""
+    table: dict[str, Any] = package.pyproject.get("tool", {}).get("pytest", {})
+    given = {"python_files": ["test_*.py", "*_test.py"], "testpaths": [], **table.get("ini_options", table)}
+    return {
+        key: given[key].split() if isinstance(given[key], str) else given[key] for key in ("python_files", "testpaths")
+    }
+
+
+def _catalogue(run: Run, package: Package) -> Catalogue:
+    rules, found = TierRules(run.config, package), Catalogue([], {}, [], {})
+    runnable = _runnable(package)
+    for file in (*_forge(package, rules, found.lines), *_vitest(package, rules), *_pytest(package, rules)):
+        if rules.is_excluded_path(file.path):
+            found.set_aside[file.path] = "in exclude-paths"
+        elif suites := suites_claiming(run, package.from_root(file.path)):
+            found.set_aside[file.path] = f"run by the suite {suites[0]}"
+        elif runnable(file):
+            found.files.append(file)
+        else:
+            found.orphans.append(file.path)
+    return found
+
+
+def _runnable(package: Package) -> Callable[[TestFile], bool]:
+    """Whether a file is where its runner looks: in a package of its kind, and at the root in `tests/`."""
+    kinds = {"forge": "forge", "vitest": "node", "pytest": "python"}
+
+    def runnable(file: TestFile) -> bool:
+        if file.runner == "pytest" and not package.folder:
+            return matcher(f"/{path}" for path in pytest_settings(package)["testpaths"] or ["tests"])(file.path)
+        return kinds[file.runner] in package.kinds
+
+    return runnable
+
+
+def _source(package: Package, file: str) -> str:
+    return (package.path / file).read_text("utf-8-sig", errors="replace")
+
+
+def _forge(package: Package, rules: TierRules, lines: dict[tuple[str, str], int]) -> Iterator[TestFile]:
+    profile = package.foundry_toml.get("profile", {}).get("default", {})
+    folders = ("test/", "tests/", posixpath.normpath(str(profile.get("test", "test"))) + "/")
+    paths = [f for f in package.files if f.endswith(".t.sol") or (f.endswith(".sol") and f.startswith(folders))]
+    contracts = {path: declared.contracts(_source(package, path)) for path in paths}
+    by_name = defaultdict(list)
+    for path, in_file in contracts.items():
+        for contract in in_file:
+            by_name[contract.name].append(contract)
+            lines.update({(f"{path}:{contract.name}", name): line for name, line in contract.tests.items()})
+    for path, in_file in contracts.items():
+        deployable = [contract for contract in in_file if contract.deployable]
+        tests = {f"{name}(" for contract in deployable for name in declared.with_inherited(contract, by_name)}
+        owner = rules.of_path("forge", path)
+        if tests:
+            kept = [test for test in tests if not rules.is_excluded_test(test)]
+            yield TestFile("forge", path, frozenset(owner or rules.of_forge_test(test) for test in kept))
+        elif path.endswith(".t.sol") and any(contract.bases for contract in deployable):
+            yield TestFile("forge", path, frozenset([owner or "unit"]), certain=False)
+
+
+def _vitest(package: Package, rules: TierRules) -> Iterator[TestFile]:
+    for path in filter(_SCRIPT_TEST.search, package.files):
+        yield TestFile("vitest", path, frozenset([rules.of_path("vitest", path) or "unit"]))
+
+
+def _pytest(package: Package, rules: TierRules) -> Iterator[TestFile]:
+    modules = [path for path in package.files if path.endswith(".py")]
+    names = pytest_settings(package)["python_files"] if modules else []
+    for path in modules:
+        if any(fnmatchcase(posixpath.basename(path), name) for name in names):
+            tiers = declared.pytest_tiers(_source(package, path))
+            if owner := rules.of_path("pytest", path):
+                tiers = {stronger(owner, tier) for tier in tiers}
+            yield TestFile("pytest", path, frozenset(tiers))

@@ -1,0 +1,137 @@
+"""Calls the pinned forge on one project, with the run's settings and none of the shell's."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gatewright.core import environment, files, process
+from gatewright.core.errors import GateFailed, UsageError, suggest
+from gatewright.core.log import log
+from gatewright.core.run import Run
+from gatewright.core.toolchain import foundry, solc
+from gatewright.core.workspace import Package
+
+# The settings that forge resolves against its working folder, where all others use the project's.
+_RELATIVE_TO_CWD = [(kind, key) for kind in ("fuzz", "invariant") for key in ("failure_persist_dir", "corpus_dir")]
+
+
+class Forge:
+    """forge loads `.env` from the folder it starts in, so it starts in an empty one and gets `--root`."""
+
+    def __init__(self, run: Run, package: Package) -> None:
+        self.run, self.package = run, package
+        self.tool = foundry.tool(run, "forge")
+        chosen = run.options.forge_profile or run.settings.forge_profile or package.settings.forge_profile
+        self.profile = chosen or "default"
+        self._base_env = {**environment.for_tests(run, package.path), "FOUNDRY_PROFILE": self.profile}
+        if package.settings.isolate is not None:
+            self._base_env["FOUNDRY_ISOLATE"] = json.dumps(package.settings.isolate)
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """`forge config --json`: the chosen profile with every default filled in."""
+        settings = sorted(item for item in self._base_env.items() if item[0].startswith("FOUNDRY_"))
+        return self.run.once(("forge config", self.package, *settings), self._read_config)
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        """The environment of every call. Each RPC alias is refused, unless the caller redirects it."""
+        base = self._with_node(self._base_env)
+        return {
+            **base,
+            **solc.forge_env(self.run, self.package.path, self.config, base),
+            **self._refused_endpoints(),
+            **{
+                f"FOUNDRY_{kind}_{key}".upper(): str(self.package.path / self.config[kind][key])
+                for kind, key in _RELATIVE_TO_CWD
+                if self.config[kind].get(key)
+            },
+            # Otherwise any run overwrites snapshots/*.json, even a filtered one.
+            "FORGE_SNAPSHOT_EMIT": "false",
+            "FOUNDRY_LINT_LINT_ON_BUILD": "false",
+            "NO_COLOR": "1",
+        }
+
+    @property
+    def out(self) -> Path:
+        return self.package.path / str(self.config["out"])
+
+    def call(
+        self, command: str, *args: str | Path, env: Mapping[str, str] | None = None, terminal: bool = False
+    ) -> process.Result:
+        """Run `forge COMMAND ARGS`; a relative path in `args` is not relative to the project."""
+        settings = {**self.env, **(env or {})}
+        with files.locked(self._state / "lock", f"another forge in {self.package.name}"):
+            return self._call(command, *args, env=settings, terminal=terminal)
+
+    def build(self) -> None:
+        """Compile the whole project, once in a run."""
+        key = ("forge build", self.package, self._fingerprint)
+        self.run.once(key, self._build)
+
+    def build_if_changed(self) -> None:
+        """Compile after an edit, to save time only: forge still decides what is stale.
+
+        With a filter, `forge test` compiles for their ABIs the files that have no artifact, and keeps
+        nothing of it, on every run.
+        """
+        stamp = self._state / "built"
+        if not (self.out.is_dir() and stamp.is_file() and stamp.read_text() == self._fingerprint):
+            self.build()
+
+    def _build(self) -> None:
+        log.info("%s: compiling", self.package.name)
+        result = self.call("build")
+        if not result.ok and "Compiler run failed" in result.output:
+            raise GateFailed(f"{self.package.name} does not compile.", output=result.output)
+        result.require("forge build")
+        files.write(self._state / "built", self._fingerprint)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        sources = (self.package.path / file for file in self.package.files if file.endswith(".sol"))
+        stamps = [(str(path), path.stat().st_mtime_ns) for path in sources]
+        _ = self.env  # resolves the compiler, so that the receipt names it even when nothing is stale
+        return hashlib.sha256(msgspec.json.encode([self.tool.version, self.config, stamps])).hexdigest()
+
+    @cached_property
+    def _state(self) -> Path:
+        return self.run.state / "forge" / self.package.name
+
+    def _call(self, command: str, *args: str | Path, env: Mapping[str, str], terminal: bool) -> process.Result:
+        # forge also loads the .env beside the nearest foundry.toml above it, or else the one at git's root.
+        neutral = self.run.state / "forge-cwd"
+        if not (neutral / "foundry.toml").exists():
+            files.write(neutral / "foundry.toml", "")
+        argv = [self.tool.path, command, "--root", self.package.path, *args]
+        return process.run(argv, env=env, cwd=neutral, timeout=self.run.settings.timeout, terminal=terminal)
+
+    def _read_config(self) -> dict[str, Any]:
+        manifest = self.package.from_root("foundry.toml")
+        known = {"default", *self.package.foundry_toml.get("profile", {})}
+        result = self._call("config", "--json", env=self._base_env, terminal=False)
+        if "does not exist; falling back" in result.stderr:  # forge only warns, and runs the default
+            raise UsageError(f"{manifest} has no profile `{self.profile}`.", suggest(self.profile, known))
+        result.require(f"forge cannot read {manifest}: it", "Correct the setting that it names.", UsageError)
+        return msgspec.json.decode(result.stdout, type=dict[str, Any])
+
+    def _with_node(self, env: dict[str, str]) -> dict[str, str]:
+        """Install node_modules if the project imports from it, and lend Node to `ffi` scripts."""
+        manifest = self.package.package_json
+        mentions = "node_modules" in json.dumps([self.config["libs"], self.config["remappings"]])
+        if not (mentions or manifest.get("dependencies") or manifest.get("devDependencies")):
+            return env
+        from gatewright.core.toolchain import node
+
+        return node.environment(self.run, self.package).env(env)
+
+    def _refused_endpoints(self) -> dict[str, str]:
+        # An unset variable makes forge fail the test and print the variable's name, without any request.
+        refusal = "${RPC_ALIASES_WORK_ONLY_IN_THE_FORK_TIER}"
+        aliases = ",".join(f'{json.dumps(alias)}="{refusal}"' for alias in self.config.get("rpc_endpoints", {}))
+        return {"FOUNDRY_RPC_ENDPOINTS": f"{{{aliases}}}"} if aliases and self.run.lane != "live" else {}

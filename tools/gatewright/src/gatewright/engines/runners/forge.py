@@ -1,0 +1,156 @@
+"""Runs a job with `forge test --json`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from gatewright.core.errors import GateFailed, UsageError
+from gatewright.core.run import Run
+from gatewright.engines.catalogue import catalogue
+from gatewright.engines.forge import Forge
+from gatewright.engines.loan import Loan
+from gatewright.engines.report import Check, CheckOutcome
+from gatewright.engines.runners import forge_filter
+from gatewright.engines.runners.job import Instrument, Job, Report, no_report, rerun, unexplained_exit, user_args
+from gatewright.engines.tier_rules import TierRules
+
+_OWNED = {
+    *("--json", "--junit", "--md", "--list", "-l", "--allow-failure", "--watch", "-w", "--root", "--config-path"),
+    *("--fuzz-seed", "--fork-url", "--rpc-url", "-f", "-r", "--use", "--gas-snapshot-emit", "--summary"),
+}
+_OUTCOMES: dict[str, CheckOutcome] = {"Success": "passed", "Failure": "failed", "Skipped": "skipped"}
+_UNITS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_NOTHING_FOUND = re.compile("no tests (match|found)|nothing to compile", re.IGNORECASE)
+
+
+class TestResult(msgspec.Struct, frozen=True):
+    """`kind` has one key, `Unit`, `Fuzz`, `Table` or `Invariant`, with that kind's figures."""
+
+    status: Literal["Success", "Failure", "Skipped"]
+    kind: dict[str, dict[str, Any]]
+    reason: str | None = None
+    counterexample: dict[str, Any] | None = None
+    decoded_logs: list[str] = []
+    duration: Any = None
+    gas_snapshots: dict[str, dict[str, str]] = {}
+
+
+class _Suite(msgspec.Struct):
+    test_results: dict[str, TestResult]
+
+
+# By `path:Contract`, then by signature. This is a forge report's `raw`.
+Results = dict[str, dict[str, TestResult]]
+
+
+def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
+    forge = Forge(run, job.package)
+    theirs, arguments = forge_filter.users_filter(forge.config, user_args(run, "forge", _OWNED))
+    env, chain_args = _chain(forge, loan)
+    results: Results = {}
+    checks: list[Check] = []
+    for ours in forge_filter.passes(run, job):
+        extras, wanted = instrument(job), ours.under(theirs)
+        args = ["--json", f"--fuzz-seed={run.seed}", *wanted.args(), *chain_args, *extras.args, *arguments]
+        if run.options.jobs and not any(arg.startswith(("-j", "--threads")) for arg in args):
+            args.append(f"--threads={run.options.jobs}")
+        if extras.command == "test" and wanted.args() and not job.package.settings.exclude_paths:
+            forge.build_if_changed()
+        found, problems = _results(forge, job, extras.command, args, {**env, **extras.env})
+        checks += problems
+        for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
+            results.setdefault(suite, {}).update(tests)
+    details = {
+        "profile": forge.profile,
+        "fuzz_runs": forge.config["fuzz"]["runs"],
+        "invariant_runs": forge.config["invariant"]["runs"],
+        "invariant_depth": forge.config["invariant"]["depth"],
+        "isolate": forge.config["isolate"],
+    }
+    return Report(job, [*_checks(run, job, results), *checks], details, results)
+
+
+def _chain(forge: Forge, loan: Loan) -> tuple[dict[str, str], list[str]]:
+    if loan.fork:
+        return loan.fork.for_forge(forge)
+    if forge.config.get("eth_rpc_url") and forge.run.lane != "live":
+        raise UsageError(
+            f"{forge.package.from_root('foundry.toml')} sets `eth_rpc_url`, which makes every test fork.",
+            "Move it to a profile of its own, and put the tests that need it in the fork tier.",
+        )
+    return {}, []
+
+
+def _results(
+    forge: Forge, job: Job, command: str, args: list[str], env: Mapping[str, str]
+) -> tuple[Results, list[Check]]:
+    # A verbosity from foundry.toml would put every trace into the JSON.
+    env = {"FOUNDRY_VERBOSITY": "0", "GATEWRIGHT_TIER": job.tier, **env}
+    key = ("forge", job.package, command, *args, *sorted({**forge.env, **env}.items()))
+    result = forge.run.once(key, lambda: forge.call(command, *args, env=env))
+    report = re.search(r"^\{.*", result.stdout, re.MULTILINE)
+    if not report and re.search("Compil(ation|er run) failed", result.output):
+        raise GateFailed(f"{job.package.name} does not compile.", output=result.output)
+    if not report and result.ok and _NOTHING_FOUND.search(result.output):
+        return {}, []
+    try:
+        suites = msgspec.json.decode(report[0] if report else "", type=dict[str, _Suite])
+    except msgspec.DecodeError:
+        raise no_report("forge", result) from None
+    results = {name: suite.test_results for name, suite in suites.items()}
+    explained = any(test.status == "Failure" for tests in results.values() for test in tests.values())
+    return results, [] if explained else unexplained_exit(job, result, [])
+
+
+def _of_job(run: Run, job: Job, results: Results) -> Results:
+    """Drop what the user's own filter let in from other tiers."""
+    rules, wanted = TierRules(run.config, job.package), set(job.files)
+    return {
+        suite: {
+            name: test
+            for name, test in tests.items()
+            if name == "setUp()" or job.tier == (rules.of_path("forge", file) or rules.of_forge_test(name))
+        }
+        for suite, tests in results.items()
+        if (file := suite.rpartition(":")[0]) in wanted
+    }
+
+
+def _checks(run: Run, job: Job, results: Results) -> Iterator[Check]:
+    lines = catalogue(run, job.package).lines
+    for suite, tests in results.items():
+        file, _, contract = suite.rpartition(":")
+        for signature, test in tests.items():
+            name, failed = signature.partition("(")[0], test.status == "Failure"
+            only = ["--mc", f"^{contract}$", *([] if name == "setUp" else ["--mt", rf"^{name}\("])]
+            yield Check(
+                job.package.name,
+                f"{suite}:{signature}",
+                _OUTCOMES[test.status],
+                reason=_advice(name) if failed else "",
+                file=job.package.from_root(file),
+                line=lines.get((suite, name)),
+                seconds=_seconds(test.duration),
+                output=_explanation(test) if test.status != "Success" else "",
+                rerun=rerun(run, job, file, *only) if failed else "",
+            )
+
+
+def _advice(name: str) -> str:
+    if name.startswith("testFail"):
+        return 'This hides the other tests of its contract. Rename it, or set `exclude-tests = ["testFail*"]`.'
+    return "No test of this contract ran." if name == "setUp" else ""
+
+
+def _explanation(test: TestResult) -> str:
+    example = test.counterexample or {}
+    calls = [example["Single"]] if "Single" in example else example.get("Sequence", [0, []])[-1]
+    steps = [f"counterexample: {call.get('func_name') or ''}({call.get('args') or ''})" for call in calls]
+    return "\n".join([test.reason or "", *steps, *test.decoded_logs]).strip()
+
+
+def _seconds(duration: object) -> float:
+    parts = re.findall(r"(\d+)(ns|µs|ms|s|m|h)", str(duration))
+    return round(sum(int(amount) * _UNITS[unit] for amount, unit in parts), 6)

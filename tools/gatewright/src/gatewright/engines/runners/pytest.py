@@ -1,0 +1,127 @@
+"""Runs a job with pytest, in the package's environment."""
+
+import json
+from pathlib import Path
+
+import msgspec
+
+import gatewright
+from gatewright.core import environment, process
+from gatewright.core.run import Run
+from gatewright.core.toolchain import python
+from gatewright.engines.catalogue import catalogue, pytest_settings
+from gatewright.engines.loan import Loan
+from gatewright.engines.report import Check, CheckOutcome
+from gatewright.engines.runners.job import (
+    Instrument,
+    Job,
+    Report,
+    nested_folders,
+    no_report,
+    rerun,
+    unexplained_exit,
+    user_args,
+)
+from gatewright.engines.tier_rules import MARKED, TierRules
+
+_OWNED = {"--collect-only", "--co", "--rootdir", "--setup-only", "--setup-plan", "-n", "--numprocesses", "--pdb"}
+_NO_TESTS_COLLECTED = 5
+# A worker costs about a second of imports, which a few files do not win back.
+_FILES_PER_WORKER = 6
+
+
+class _Test(msgspec.Struct):
+    id: str
+    outcome: CheckOutcome
+    line: int | None
+    seconds: float
+    output: str
+
+
+class _Report(msgspec.Struct):
+    collected: int
+    tests: list[_Test]
+
+
+def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
+    extras, report = instrument(job), run.scratch("pytest") / "report.json"
+    workers = run.options.jobs or min(run.jobs, len(job.files) // _FILES_PER_WORKER)
+    args = [f"-n{workers if workers > 1 else 0}", *extras.args, *user_args(run, "pytest", _OWNED)]
+    result = call(run, job, args, {**loan.env, **extras.env}, report)
+    try:
+        found = msgspec.json.decode(report.read_bytes(), type=_Report)
+    except (OSError, msgspec.DecodeError):
+        raise no_report("pytest", result) from None
+    checks = [_check(run, job, test) for test in found.tests]
+    if result.code != _NO_TESTS_COLLECTED:
+        checks += unexplained_exit(job, result, checks)
+    if found.collected > len(checks) and not any(check.bad for check in checks):
+        reason = f"pytest stopped after {len(checks)} of {found.collected} tests."
+        checks.append(Check(job.package.name, "pytest", "failed", reason, output=result.output))
+    return Report(job, checks, {"workers": max(workers, 1)})
+
+
+def call(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path) -> process.Result:
+    """Start pytest on the job's tests; `faces.pytest_tier` selects them, and writes `report`."""
+    package = job.package
+    venv = python.environment(run, package)
+    orders = report.with_name("orders.json")
+    orders.write_text(json.dumps(_orders(run, job, report)))
+    ours = {
+        "GATEWRIGHT_TIER": job.tier,
+        "GATEWRIGHT_PYTEST_ORDERS": str(orders),
+        "PYTHONHASHSEED": str(run.seed % 2**32),
+    }
+    settings = venv.env({**environment.for_tests(run, package.path), **ours, **env})
+    settings["PYTHONPATH"] = ":".join(filter(None, [settings.get("PYTHONPATH"), str(_library_alone(run))]))
+    plugins = ["-p", "gatewright.faces.pytest_tier", "-p", "gatewright.faces.pytest_plugin"]
+    start = ["tests"] if not package.folder and not pytest_settings(package)["testpaths"] else []
+    argv = [*venv.command("pytest"), *plugins, f"--rootdir={package.path}", "-q", "--tb=short", *args, *start]
+    return process.run(argv, env=settings, cwd=package.path, timeout=run.settings.timeout)
+
+
+def _orders(run: Run, job: Job, report: Path) -> dict[str, object]:
+    rules, known, wanted = TierRules(run.config, job.package), catalogue(run, job.package), set(job.files)
+    return {
+        "tier": job.tier,
+        "markers": MARKED,
+        "files": {
+            file.path: {"owner": rules.of_path("pytest", file.path), "tiers": sorted(file.tiers)}
+            for file in known.of("pytest")
+            if file.path in wanted
+        },
+        "others": [
+            *(file.path for file in known.of("pytest") if file.path not in wanted),
+            *known.set_aside,
+            *nested_folders(run, job.package),
+        ],
+        "strays": job.strays,
+        "seed": run.seed,
+        "report": str(report),
+    }
+
+
+def _library_alone(run: Run) -> Path:
+    """A folder for PYTHONPATH that holds the plugins, and none of the library's dependencies."""
+
+    def link() -> Path:
+        folder = run.scratch("plugins")
+        (folder / "gatewright").symlink_to(Path(gatewright.__file__).parent)
+        return folder
+
+    return run.once("pytest plugins", link)
+
+
+def _check(run: Run, job: Job, test: _Test) -> Check:
+    file, _, name = test.id.partition("::")
+    only = ["-k", name.partition("[")[0].replace("::", " and ")] if name else []
+    return Check(
+        job.package.name,
+        test.id,
+        test.outcome,
+        file=job.package.from_root(file),
+        line=test.line,
+        seconds=test.seconds,
+        output=test.output,
+        rerun=rerun(run, job, file, *only) if test.outcome == "failed" else "",
+    )

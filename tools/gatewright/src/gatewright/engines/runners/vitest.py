@@ -1,0 +1,130 @@
+"""Runs a job with the package's own vitest."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from gatewright.core import environment, process
+from gatewright.core.errors import GateFailed
+from gatewright.core.run import Run
+from gatewright.core.toolchain import node
+from gatewright.engines import build
+from gatewright.engines.catalogue import catalogue
+from gatewright.engines.loan import Loan
+from gatewright.engines.report import Check, CheckOutcome
+from gatewright.engines.runners.job import (
+    Instrument,
+    Job,
+    Report,
+    nested_folders,
+    no_report,
+    rerun,
+    unexplained_exit,
+    user_args,
+)
+
+_OWNED = {
+    *("--reporter", "--outputFile", "--watch", "-w", "--ui", "--root", "-r", "--passWithNoTests"),
+    *("--update", "-u", "--retry", "--shard", "--dangerouslyIgnoreUnhandledErrors"),
+}
+_OUTCOMES: dict[str, CheckOutcome] = {"passed": "passed", "failed": "failed"}
+
+
+class _Location(msgspec.Struct):
+    line: int
+
+
+class _Test(msgspec.Struct, rename="camel"):
+    ancestor_titles: list[str]
+    title: str
+    status: str
+    duration: float | None = None
+    failure_messages: list[str] | None = None
+    location: _Location | None = None
+
+
+class _File(msgspec.Struct, rename="camel"):
+    name: str
+    status: str
+    assertion_results: list[_Test]
+    message: str = ""
+
+
+class _Report(msgspec.Struct, rename="camel"):
+    test_results: list[_File]
+
+
+def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
+    extras, report = instrument(job), run.scratch("vitest") / "report.json"
+    args = [
+        *("run", *_scope(run, job), "--reporter=json", "--reporter=dot", f"--outputFile.json={report}"),
+        # A focused test hides the rest, and a retry hides a failure.
+        *("--allowOnly=false", "--retry=0", "--passWithNoTests", "--includeTaskLocation"),
+        f"--sequence.seed={run.seed}",
+        *([f"--maxWorkers={run.options.jobs}"] if run.options.jobs else []),
+        *extras.args,
+        *user_args(run, "vitest", _OWNED),
+    ]
+    result = call(run, job, args, {**loan.env, **extras.env})
+    try:
+        files = msgspec.json.decode(report.read_bytes(), type=_Report).test_results
+    except (OSError, msgspec.DecodeError):
+        raise no_report("vitest", result) from None
+    checks = [check for file in files for check in _checks(run, job, file, result)]
+    return Report(job, [*checks, *unexplained_exit(job, result, checks)])
+
+
+def call(run: Run, job: Job, args: list[str], env: dict[str, str]) -> process.Result:
+    package = job.package
+    workspace = node.environment(run, package)
+    if not (vitest := workspace.command("vitest")):
+        raise GateFailed(
+            f"{package.name} has JavaScript tests ({job.files[0]}), but no vitest to run them.",
+            "Add vitest, or run them as a suite of your own and list them in its `paths`.",
+        )
+    build.node_siblings(run, package)
+    # With CI set, vitest fails on a missing snapshot instead of writing one into the tree.
+    ours = {"GATEWRIGHT_TIER": job.tier, "NO_COLOR": "1", "CI": "true"}
+    settings = workspace.env({**environment.for_tests(run, package.path), **ours, **env})
+    return process.run([*vitest, *args], env=settings, cwd=package.path, timeout=run.settings.timeout)
+
+
+def _scope(run: Run, job: Job) -> list[str]:
+    if not job.strays:
+        return [str(job.package.path / file) for file in job.files]  # a relative filter matches substrings
+    known = catalogue(run, job.package)
+    others = sorted({*(file.path for file in known.of("vitest")), *known.set_aside} - set(job.files))
+    globs = [*map(_literal, others), *(f"{_literal(folder)}/**" for folder in nested_folders(run, job.package))]
+    return [f"--exclude={glob}" for glob in globs]
+
+
+def _literal(path: str) -> str:
+    return re.sub(r"([*?\[\]{}()!])", r"\\\1", path)
+
+
+def _checks(run: Run, job: Job, file: _File, result: process.Result) -> Iterator[Check]:
+    path = os.path.relpath(Path(file.name), job.package.path)
+    name, where = job.package.name, job.package.from_root(path)
+    for test in file.assertion_results:
+        titles, failed = [*test.ancestor_titles, test.title], test.status == "failed"
+        pattern = ".+".join(re.sub(r"([^\w\s-])", r"\\\1", title) for title in titles)
+        yield Check(
+            name,
+            " > ".join([path, *titles]),
+            _OUTCOMES.get(test.status, "skipped"),
+            file=where,
+            line=test.location.line if test.location else None,
+            seconds=round((test.duration or 0) / 1000, 6),
+            output=_own_frames("\n".join(test.failure_messages or [])) if failed else "",
+            rerun=rerun(run, job, path, "-t", f"^{pattern}$") if failed else "",
+        )
+    if file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
+        reason, output = "The file did not load, or a hook failed.", file.message or result.output
+        yield Check(name, path, "failed", reason, where, output=output, rerun=rerun(run, job, path))
+
+
+def _own_frames(stack: str) -> str:
+    return re.sub(r"\n +at .*(node_modules|node:|<anonymous>).*", "", stack)

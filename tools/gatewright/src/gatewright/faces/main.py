@@ -1,0 +1,62 @@
+"""The one place where a command starts, reports its errors and picks its exit code."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gatewright.core import config, files, options, process
+from gatewright.core.errors import CouldNotRun, GatewrightError, Interrupted
+from gatewright.core.log import log
+from gatewright.core.run import Run
+from gatewright.faces.render import junit, markdown, terminal
+from gatewright.gates import execute, plan, receipts
+from gatewright.gates.stages import Gate
+
+
+def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
+    """Do `work` with progress shown and signals handled. An expected error becomes a message and a code."""
+    log.handlers, log.propagate = [terminal.Progress()], False
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    try:
+        with process.interruptible():
+            return work() or 0
+    except GatewrightError as error:
+        terminal.complain(error)
+        return error.exit_code
+    except BrokenPipeError:  # the reader, such as `head`, has gone
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return CouldNotRun.exit_code
+    except OSError as error:
+        terminal.complain(CouldNotRun(f"{error}.", "Check free space and permissions."))
+        return CouldNotRun.exit_code
+    except Interrupted as interruption:
+        log.warning("interrupted")
+        return interruption.exit_code
+
+
+def in_repository(flags: Mapping[str, Any], work: Callable[[Run], int | None]) -> int:
+    """Do `work` on the repository that holds the working folder."""
+
+    def with_run() -> int | None:
+        with Run(config.find_root(Path.cwd()), options.parse(flags)) as run:
+            return work(run)
+
+    return guarded(with_run, quiet=bool(flags.get("quiet")))
+
+
+def one_stage(run: Run, name: str, gate: Gate | None = None) -> int:
+    done = execute.execute(plan.for_stage(run, name), gate)
+    publish(done)
+    return done.verdict.exit_code
+
+
+def publish(done: execute.Done) -> None:
+    """Render a verdict everywhere but in its receipt, which is already written."""
+    state, name = done.run.state, receipts.name(done.run)
+    # Each stage of a `verify` has shown its own failures.
+    terminal.show(done, failures=done.run.stage != "verify")
+    files.write_all(
+        {state / "reports" / f"{name}.md": markdown.render(done), state / "junit" / f"{name}.xml": junit.render(done)}
+    )

@@ -1,0 +1,146 @@
+"""A verdict for a person at a terminal, or for a CI log."""
+
+import logging
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from gatewright.core import secrets
+from gatewright.core.errors import GatewrightError
+from gatewright.engines.report import Check, ForkUse, NotRun
+from gatewright.gates import receipts
+from gatewright.gates.execute import Done
+from gatewright.gates.verdict import Table, plural, summary
+
+MOST_FAILURES = 20
+MOST_ROWS = 40
+MOST_LINES = 40
+MOST_NAMES = 8
+
+_COLOURS = {"passed": 32, "failed": 31, "error": 31, "skipped": 33, "interrupted": 33}
+_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WORKFLOW_COMMAND = re.compile(r"^(\s*:):|(##)(?=\[)", re.MULTILINE)
+
+
+def plain(text: str) -> str:
+    """`text` without secrets, escape sequences, or anything that GitHub's runner would obey."""
+    return _WORKFLOW_COMMAND.sub(
+        lambda found: f"{found[1]} :" if found[1] else "## ", _CONTROL.sub("", secrets.mask(text))
+    )
+
+
+def say(text: str = "") -> None:
+    print(plain(text), flush=True)
+
+
+def complain(error: GatewrightError) -> None:
+    print(plain("\n".join([*_quoted(error.output), f"error: {error}"])), file=sys.stderr, flush=True)
+
+
+class Progress(logging.Handler):
+    """Progress goes to standard error, which leaves standard output to results."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else "  "
+        print(plain(prefix + record.getMessage()), file=sys.stderr, flush=True)
+
+
+def show(done: Done, *, failures: bool = True) -> None:
+    """Details first and the outcome last, where the eye lands."""
+    verdict = done.verdict
+    if not (done.run.options.quiet and verdict.exit_code == 0 and failures):
+        for each in verdict.tables:
+            table(each)
+        for line in (
+            *map(fork_line, verdict.fork if failures else ()),
+            *verdict.notes,
+            *not_run_lines(verdict.not_run),
+        ):
+            say(f"  {line}")
+    bad = [check for check in verdict.checks if check.bad] if failures else []
+    for check in bad[:MOST_FAILURES]:
+        _failure(check)
+    if len(bad) > MOST_FAILURES:
+        say(f"  and {len(bad) - MOST_FAILURES:,} more; see .gatewright/junit/{receipts.name(done.run)}.xml")
+    for line in _quoted(verdict.output):
+        say(line)
+    _headed(verdict.outcome, headline(done))
+
+
+def headline(done: Done) -> str:
+    verdict, run = done.verdict, done.run
+    facts = [f"{summary(verdict.counts)} in {done.seconds:.1f} s, seed {run.seed}."] if verdict.checks else []
+    advisory = ["Advisory."] if verdict.exit_code and not done.blocking else []
+    return " ".join([f"{receipts.name(run)}:", *facts, *filter(None, [verdict.reason]), *advisory])
+
+
+def table(content: Table, most: int | None = MOST_ROWS) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    rows = content.rows[:most]
+    for index, column in enumerate(content.columns):
+        figures = all(re.fullmatch(r"[-+\d.,%]*( s)?", row[index]) for row in rows)
+        brief = max((len(row[index]) for row in rows), default=0) <= 20
+        grid.add_column(Text(column), justify="right" if figures else "left", overflow="fold", no_wrap=brief)
+    styles = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}
+    for row in rows:
+        grid.add_row(*(Text(plain(cell), styles.get(cell, "")) for cell in row))
+    # A log has no width to fit, and a wrapped cell cannot be searched for.
+    console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else 200)
+    with console.capture() as capture:
+        console.print(grid)
+    say(f"\n{content.title}".rstrip("\n"))
+    lines = (_WORKFLOW_COMMAND.sub(r"\1\2 ", line.rstrip()) for line in capture.get().splitlines())
+    print("\n".join(lines), flush=True)
+    if hidden := len(content.rows) - len(rows):
+        say(f"and {plural(hidden, 'more row')} in .gatewright/reports/")
+    say()
+
+
+def fork_line(use: ForkUse) -> str:
+    origin = ("local origin" if use.origin == "local" else "rpc") + ("" if use.pinned else ", unpinned")
+    return (
+        f"fork {use.name} ({origin}): chain {use.chain_id}, block {use.block}, hash {use.block_hash}, "
+        f"{plural(use.cache_hits, 'hit')}, {plural(use.upstream_calls, 'upstream call')}"
+    )
+
+
+def not_run_lines(entries: Sequence[NotRun]) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for entry in entries:
+        by_reason[entry.reason].append(entry.id)
+    for reason, ids in by_reason.items():
+        more = f" and {len(ids) - MOST_NAMES:,} more" if len(ids) > MOST_NAMES else ""
+        yield f"not run ({reason}): {', '.join(ids[:MOST_NAMES])}{more}"
+
+
+def _failure(check: Check) -> None:
+    say()
+    _headed(check.outcome, " ".join(filter(None, [check.package, check.id])).replace("\n", " "))
+    place = f"at {check.file}:{check.line}" if check.line and check.id != f"{check.file}:{check.line}" else ""
+    for line in filter(None, [place, check.reason]):
+        say(f"  {line}")
+    for line in _quoted(check.output):
+        say(line)
+    if check.rerun:
+        say(f"  rerun: {check.rerun}")
+
+
+def _headed(outcome: str, text: str) -> None:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    word = f"\x1b[1;{_COLOURS[outcome]}m{outcome.upper()}\x1b[0m" if coloured else outcome.upper()
+    print(word, plain(text), flush=True)
+
+
+def _quoted(output: str) -> list[str]:
+    lines = secrets.mask(output).strip("\n").splitlines()
+    if len(lines) > MOST_LINES:
+        half = MOST_LINES // 2
+        lines = [*lines[:half], f"[{len(lines) - MOST_LINES:,} lines left out]", *lines[-half:]]
+    return [f"  | {line[:1000]}" for line in lines]

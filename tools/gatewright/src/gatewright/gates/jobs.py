@@ -1,0 +1,80 @@
+"""Plans a tier: which runner gets which files, and which tests would otherwise go unnoticed."""
+
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from gatewright.core.config.section import Tier
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.engines.catalogue import TestFile, catalogue, suites_claiming
+from gatewright.engines.runners.job import Job
+from gatewright.engines.tier_rules import Runner
+from gatewright.gates import selection
+
+_OTHER_RUNNERS = re.compile(r"\b(jest|mocha|hardhat|truffle|ava|tape?|jasmine|karma|playwright|bun test|node --test)\b")
+
+
+def plan(run: Run, tier: Tier, only: Runner | None = None) -> list[Job]:
+    """The selected jobs of a tier; of one runner if `only` names it."""
+    chosen = selection.of(run)
+    runners = [runner for runner in _runners(run) if only in (None, runner)]
+    jobs = (_job(run, package, runner, tier) for package in chosen.packages for runner in runners)
+    return [job for job in jobs if job]
+
+
+def packages_with(run: Run, tier: Tier, only: Runner | None = None) -> Iterator[Package]:
+    """The packages that have tests of a tier, selected or not."""
+    runners = [runner for runner in _runners(run) if only in (None, runner)]
+    return (each for each in run.workspace.packages if any(_files(run, each, runner, tier) for runner in runners))
+
+
+def uncollected(run: Run, package: Package) -> str | None:
+    """Why a package that seems to have tests gets none of them run, and the remedy."""
+    known = catalogue(run, package)
+    if known.orphans and not known.files:
+        return (
+            f"No tier collects {package.from_root(known.orphans[0])}. Put it in a package of its language "
+            "(at the root, pytest files go in tests/), or list it in `exclude-paths` or in a suite's `paths`."
+        )
+    script = str((package.package_json.get("scripts") or {}).get("test") or "")
+    if not script or known.of("vitest") or known.set_aside or _has_suite(run, package):
+        return None
+    delegates = any(
+        other.folder.startswith(package.from_root("")) for other in run.workspace.of_kind("node") if other != package
+    )
+    if _OTHER_RUNNERS.search(script) or not (known.files or delegates or "no test specified" in script):
+        return (
+            f"Its test script (`{script}`) runs tests that no tier collects. Name vitest's files *.test.ts, "
+            "or run the script as a suite of your own."
+        )
+    return None
+
+
+def _has_suite(run: Run, package: Package) -> bool:
+    starts_here = any((run.root / suite.cwd).resolve() == package.path for suite in run.config.suites.values())
+    return starts_here or any(suites_claiming(run, package.from_root(file)) for file in package.files)
+
+
+def _runners(run: Run) -> list[Runner]:
+    versions: dict[Runner, str | None] = {"vitest": run.options.node, "pytest": run.options.python}
+    return [runner for runner, version in versions.items() if version] or list(get_args(Runner))
+
+
+def _files(run: Run, package: Package, runner: Runner, tier: Tier) -> list[TestFile]:
+    files = [file for file in catalogue(run, package).of(runner) if tier in file.tiers]
+    # Files that may hold no test make a job only where there is no other sign of tests.
+    certain = any(file.certain for file in files) or not any(f.certain for f in catalogue(run, package).of(runner))
+    return files if certain else []
+
+
+def _job(run: Run, package: Package, runner: Runner, tier: Tier) -> Job | None:
+    chosen, files = selection.of(run), _files(run, package, runner, tier)
+    if not files:
+        return None
+    # Whatever the catalogue is unsure of goes with the first file, so that exactly one shard runs it.
+    first = next((file.path for file in files if file.certain), files[0].path)
+    wanted = [file for file in files if chosen.wants_test(package, file.path)]
+    ours = [f.path for f in wanted if chosen.in_shard(package.from_root(f.path if f.certain else first))]
+    strays = tier == "unit" and first in ours and len(wanted) == len(files)
+    return Job(package, runner, tier, tuple(ours), strays) if ours else None

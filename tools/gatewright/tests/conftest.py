@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from gatewright.core import secrets
+from hypothesis import HealthCheck, settings
+from support import Repo
+
+os.environ["GATEWRIGHT_REGISTRIES_ONLY"] = "1"
+# The product behaves differently in CI; a test of that sets these itself.
+for name in [name for name in os.environ if name == "CI" or name.startswith("GITHUB_")]:
+    del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty repository, at a path with a space and a letter outside ASCII."""
+    return Repo.create(tmp_path / "my répo")
+
+
+@pytest.fixture(autouse=True)
+def _forget_secrets(monkeypatch):
+    monkeypatch.setattr(secrets, "_known", ())
