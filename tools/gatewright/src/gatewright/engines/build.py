@@ -66,9 +66,7 @@ def tracked_files_kept(run: Run, package: Package, what: str) -> Iterator[None]:
         yield
     finally:
         changed = {
-            path: content
-            for path, content in before.items()
-            if not path.is_file() or path.read_bytes() != content
+            path: content for path, content in before.items() if not path.is_file() or path.read_bytes() != content
         }
         files.write_all(changed)
     if changed:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from gatewright.core.run import Run
+from gatewright.gates import selection
 from gatewright.gates.package import publishable
 from gatewright.gates.verdict import Skip, Verdict
 
 
 def foresee(run: Run) -> Skip | None:
-    if all(source.private for source in publishable.sources(run)):
-        return Skip("no package is publishable", absent=True)
-    return None
+    if publishable.selected(run):
+        return None
+    exists = any(not source.private for source in publishable.sources(run))
+    return selection.of(run).nothing("publishable package", exists=exists)
 
 
 def check(

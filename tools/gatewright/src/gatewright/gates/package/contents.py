@@ -22,9 +22,10 @@ TESTS = (
 # A header alone is not enough: code that parses keys names it too.
 _PEM_KEY = re.compile(rb"PRIVATE KEY-----(?:\s|\\[rn]|[\w-]+: [\w,-]+)+[A-Za-z0-9+/]{40}")
 _KEYSTORE = re.compile(rb'"ciphertext"\s*:\s*"[0-9a-fA-F]{64}')
-_RAW_KEY = re.compile(
-    rb'"(?i:private_?key|mnemonic)"\s*:\s*"(?:(?:0x)?[0-9a-fA-F]{64}|(?:[a-z]+ ){11,23}[a-z]+)"'
-)
+_RAW_KEY = re.compile(rb'"(?i:private_?key|mnemonic)"\s*:\s*"(?:(?:0x)?[0-9a-fA-F]{64}|(?:[a-z]+ ){11,23}[a-z]+)"')
+_TOKEN = re.compile(r"[\w-]{16,}|(?:[a-z]{3,8} ){11,23}[a-z]{3,8}")
+# anvil's and Hardhat's first account, which manuals quote.
+_WELL_KNOWN = re.compile(r"(0x)?ac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80|(test ){11}junk")
 _REVIEWED = "or list what is harmless under `reviewed`."
 
 
@@ -37,7 +38,7 @@ def leaks(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
             f"{archive.path.name} ships {some(found)}, where secrets are kept. "
             f"Leave it out and replace any key that was published, {_REVIEWED}",
         )
-    if found := [name for name in names if secrets.mask(text := archive.text(name)) != text]:
+    if found := [name for name in names if _holds_own_secret(archive.text(name))]:
         yield Problem(
             "secret",
             f"{some(found)} in {archive.path.name} holds part of a key or endpoint from your environment. "
@@ -53,9 +54,7 @@ def tests(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
         )
 
 
-def strays(
-    archive: Archive, shipping: Shipping, usual: Iterable[str], always: Iterable[str]
-) -> Iterator[Problem]:
+def strays(archive: Archive, shipping: Shipping, usual: Iterable[str], always: Iterable[str]) -> Iterator[Problem]:
     """Files outside the allow-list: the configured one, else `usual`; and `always` in both cases."""
     allowed = matcher([*(usual if shipping.allow is None else shipping.allow), *always])
     if found := [name for name in _unreviewed(archive, shipping) if not allowed(name)]:
@@ -74,6 +73,12 @@ def _unreviewed(archive: Archive, shipping: Shipping) -> list[str]:
 def _holds_key(archive: Archive, name: str) -> bool:
     content = archive.files[name]
     in_data = name.endswith(".json") or "." not in name.rpartition("/")[2]
-    return bool(
-        _PEM_KEY.search(content) or (in_data and (_KEYSTORE.search(content) or _RAW_KEY.search(content)))
-    )
+    return bool(_PEM_KEY.search(content) or (in_data and (_KEYSTORE.search(content) or _RAW_KEY.search(content))))
+
+
+def _holds_own_secret(text: str) -> bool:
+    """Only a long token counts: a variable may as well hold `http://localhost:8545` or `password`."""
+    if secrets.mask(text) == text:
+        return False
+    tokens = _TOKEN.findall(_WELL_KNOWN.sub("", text))
+    return any(len(token) - len(secrets.mask(token).replace(secrets.MASK, "")) >= 16 for token in tokens)

@@ -7,10 +7,12 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from gatewright.core import environment
 from gatewright.core.config.package import Shipping
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.engines.report import NotRun
+from gatewright.gates import selection
 from gatewright.gates.package import publishable, releases, summary
 from gatewright.gates.package.archive import Archive
 from gatewright.gates.package.publishable import Source
@@ -46,15 +48,10 @@ def check(run: Run, request: Request) -> Verdict:
 
 def _from_workspace(run: Run) -> tuple[list[Release], list[NotRun]]:
     sources = publishable.sources(run)
-    selected = publishable.selected(run)
-    not_run = [
-        NotRun(source.package.name, source.private or "not selected")
-        for source in sources
-        if source not in selected
-    ]
-    gated = {source.package.name for source in selected}
-    left_out = {each.id: each for each in not_run if each.id not in gated}
-    return [releases.of_source(run, source) for source in selected], list(left_out.values())
+    public = dict.fromkeys(source.package for source in sources if not source.private)
+    private = {source.package.name: source.private for source in sources if source.package not in public}
+    not_run = [*selection.of(run).left_out(public), *(NotRun(*each) for each in private.items())]
+    return [releases.of_source(run, source) for source in publishable.selected(run)], not_run
 
 
 def _verify_probes(probes: Sequence[str], chosen: Sequence[Release]) -> None:
@@ -63,8 +60,7 @@ def _verify_probes(probes: Sequence[str], chosen: Sequence[Release]) -> None:
         if len(users) != 1:
             raise UsageError(
                 f"--probe {probe} fits {', '.join(users) or 'no package'}.",
-                "A .ts probe is for one npm package and a .py probe for one Python package: "
-                "choose with --package.",
+                "A .ts probe is for one npm package and a .py probe for one Python package: choose with --package.",
             )
 
 
@@ -78,8 +74,7 @@ def _promise(run: Run, release: Release, request: Request) -> Promise:
         if not probe.is_file() or probe.suffix not in _PROBE_SUFFIX.values():
             raise UsageError(f"The probe {probe} is not a .ts or .py file that exists.", "Correct its path.")
     fitting = [
-        [each for each in group if each.suffix == _PROBE_SUFFIX[release.registry]]
-        for group in (flagged, configured)
+        [each for each in group if each.suffix == _PROBE_SUFFIX[release.registry]] for group in (flagged, configured)
     ]
     shipping = msgspec.structs.replace(shipping, esm_only=shipping.esm_only or request.esm_only)
     return Promise(shipping, fitting[0] or fitting[1], request.entries, request.strict)
@@ -91,6 +86,8 @@ def _source(run: Run, release: Release) -> Source | None:
 
 def _gate(run: Run, release: Release, promise: Promise, given: Sequence[Release]) -> summary.Result:
     archives: list[Archive] = []
+    source = _source(run, release)
+    environment.ambient(run, source.package.path if source else None)  # `contents` looks for its secrets
 
     def rows() -> list[Row]:
         archives.extend(release.archives())
@@ -107,9 +104,7 @@ def _npm(
     from gatewright.gates.package.npm.tarball import Tarball
 
     tarball, source = Tarball.of(archives[0]), _source(run, release)
-    siblings = _siblings(
-        tarball, neighbours, lambda found: Tarball.of(found[0]), lambda each: each.manifest.needs
-    )
+    siblings = _siblings(tarball, neighbours, lambda found: Tarball.of(found[0]), lambda each: each.manifest.needs)
     package = source.package if source else None
     return NpmGate(run, tarball, siblings, _private(run, release), promise, package).rows()
 
@@ -121,9 +116,7 @@ def _python(
     from gatewright.gates.package.python.rows import PythonGate
 
     distribution, source = Distribution(*archives), _source(run, release)
-    siblings = _siblings(
-        distribution, neighbours, lambda found: Distribution(*found), lambda each: each.needed_names
-    )
+    siblings = _siblings(distribution, neighbours, lambda found: Distribution(*found), lambda each: each.needed_names)
     checkout = source.package.path if source and release.origin == "workspace" else None
     return PythonGate(run, distribution, siblings, _private(run, release), promise, checkout).rows()
 

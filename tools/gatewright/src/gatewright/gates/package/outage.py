@@ -22,8 +22,7 @@ def require(result: Result, what: str, cause_and_fix: str) -> Result:
         return result
     if result.timed_out or result.code < 0 or _OUTAGE.search(result.output):
         raise CouldNotRun(
-            f"{what} could not finish: the registry did not answer or refused the login, "
-            "or the disk is full.",
+            f"{what} could not finish: the registry did not answer or refused the login, or the disk is full.",
             "This says nothing about the package; check those, then run again.",
             output=result.output,
         )

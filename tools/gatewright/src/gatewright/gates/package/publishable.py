@@ -6,6 +6,7 @@ from gatewright.core.config.package import Shipping
 from gatewright.core.run import Run
 from gatewright.core.toolchain.python_project import canonical
 from gatewright.core.workspace import Package
+from gatewright.gates import selection
 
 Registry = Literal["npm", "pypi"]
 
@@ -27,6 +28,11 @@ def sources(run: Run) -> list[Source]:
         return [source for package in run.workspace.packages for source in _of(run, package)]
 
     return run.once("package sources", find)
+
+
+def selected(run: Run) -> list[Source]:
+    chosen = set(selection.of(run).whole())
+    return [source for source in sources(run) if source.package in chosen and not source.private]
 
 
 def by_name(run: Run, registry: Registry) -> dict[str, Source]:
@@ -58,8 +64,3 @@ def _why_not_on_pypi(package: Package, classifiers: list[str]) -> str:
     if "build-system" not in package.pyproject and not (package.path / "setup.py").is_file():
         return "has no [build-system]"
     return ""
-
-
-def selected(run: Run) -> list[Source]:
-    wanted = run.options.package
-    return [each for each in sources(run) if not each.private and (not wanted or each.package.name in wanted)]

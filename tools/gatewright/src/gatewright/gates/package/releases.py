@@ -99,9 +99,7 @@ def _registry_of(run: Run, stated: str, name: str) -> Registry:
         return "pypi" if stated == "pypi" else "npm"
     on_pypi = canonical(name) in publishable.by_name(run, "pypi")
     if on_pypi and name in publishable.by_name(run, "npm"):
-        raise UsageError(
-            f"`{name}` is both an npm and a Python package.", f"Write npm:{name} or pypi:{name}."
-        )
+        raise UsageError(f"`{name}` is both an npm and a Python package.", f"Write npm:{name} or pypi:{name}.")
     return "pypi" if on_pypi else "npm"
 
 
@@ -123,9 +121,7 @@ def _python_file(run: Run, key: tuple[str, str], wheel: Archive | None, sdist: A
 def _python_key(packed: Archive) -> tuple[str, str]:
     """Name and version, from the metadata of a wheel or an sdist."""
     found = [name for name in packed.files if re.fullmatch(r"PKG-INFO|[^/]+\.dist-info/METADATA", name)]
-    fields = [
-        re.search(rf"^{field}: *(\S+)", packed.text(found[0]), re.M) for field in ("Name", "Version") if found
-    ]
+    fields = [re.search(rf"^{field}: *(\S+)", packed.text(found[0]), re.M) for field in ("Name", "Version") if found]
     if not (fields and fields[0] and fields[1]):
         raise UsageError(f"{packed.path} has no metadata.", "Give it as the build backend wrote it.")
     return canonical(fields[0][1]), fields[1][1]

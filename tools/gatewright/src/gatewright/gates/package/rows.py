@@ -87,9 +87,9 @@ def together(*jobs: Callable[[], T]) -> list[T]:
     return process.side_by_side(lambda job: job(), jobs, min(len(jobs), 16) or 1)
 
 
-def slot(run: Run) -> threading.Semaphore:
-    """Held around each child, so that at most `--jobs` of this gate's run at once."""
-    return run.once("package gate slots", lambda: threading.Semaphore(run.jobs))
+def slot(run: Run, kind: str = "children") -> threading.Semaphore:
+    """Held around each child, so that at most `--jobs` of one kind run at once."""
+    return run.once(("package gate slots", kind), lambda: threading.Semaphore(run.jobs))
 
 
 def child(run: Run, argv: process.Argv, cwd: Path, env: Mapping[str, str], **more: Any) -> process.Result:

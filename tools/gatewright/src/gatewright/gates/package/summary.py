@@ -54,12 +54,9 @@ def _artifact(release: Release, archive: Archive) -> dict[str, str]:
 def _table(result: Result) -> Table:
     files = ", ".join(f"{each.path.name} (sha256 {each.sha256[:12]})" for each in result.archives)
     rows = [
-        (row.id, _outcome(row), row.reason if row.outcome == "skipped" else row.configuration)
-        for row in result.rows
+        (row.id, _outcome(row), row.reason if row.outcome == "skipped" else row.configuration) for row in result.rows
     ]
-    return Table(
-        f"{result.release.label}: {files or 'no artifact'}", ("row", "result", "configuration"), rows
-    )
+    return Table(f"{result.release.label}: {files or 'no artifact'}", ("row", "result", "configuration"), rows)
 
 
 def _outcome(row: Row) -> str:

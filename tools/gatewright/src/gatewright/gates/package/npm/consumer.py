@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gatewright.core import environment, files
 from gatewright.core.errors import CouldNotRun
+from gatewright.core.process import Argv
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node, npm
 from gatewright.core.toolchain.tool import may_download
@@ -20,6 +21,8 @@ _SETTINGS = {
     "ignoreScripts": True,
     "ignorePnpmfile": True,
     "autoInstallPeers": True,
+    # A package must not get by on what its dependencies bring along.
+    "hoist": False,
     "updateNotifier": False,
     "virtualStoreType": "project",
     # Consumers who use npm get a release at once, and a sibling may have been published a minute ago.
@@ -28,9 +31,7 @@ _SETTINGS = {
     "fetchRetryMintimeout": 200,
     "fetchRetryMaxtimeout": 2000,
 }
-_REGISTRY_LINE = re.compile(
-    r"^\s*(?:(?:@[^:\s]+:)?registry|//\S+?|ca|strict-ssl|(?:https-|no)?proxy)\s*=.*$", re.M
-)
+_REGISTRY_LINE = re.compile(r"^\s*(?:(?:@[^:\s]+:)?registry|//\S+?|ca|strict-ssl|(?:https-|no)?proxy)\s*=.*$", re.M)
 
 
 def install(
@@ -42,12 +43,11 @@ def install(
     direct = {name: local.get(name, range) for name, range in {**wanted, tarball.manifest.name: ""}.items()}
     (consumer / "package.json").write_text(json.dumps({"private": True, "dependencies": direct}))
     (consumer / "pnpm-workspace.yaml").write_text(json.dumps({**_SETTINGS, "overrides": local, **settings}))
-    argv = [*_pnpm(run), "install", "--ignore-scripts", "--no-frozen-lockfile", *registry_flags(run)]
+    argv: Argv = [*_pnpm(run), "install", "--ignore-scripts", "--no-frozen-lockfile", *registry_flags(run)]
     outage.require(
         child(run, argv, consumer, installer_env(run)),
         f"Installing {tarball.archive.path.name}",
-        "A dependency or peer names a package or range that the registry does not have: "
-        "correct package.json.",
+        "A dependency or peer names a package or range that the registry does not have: correct package.json.",
     )
     return consumer
 
@@ -62,9 +62,7 @@ def folder(run: Run) -> Path:
                 "Point TMPDIR at a folder outside the repository, with no node_modules above it.",
             )
     if (run.root / ".npmrc").is_file():
-        (consumer / ".npmrc").write_text(
-            "\n".join(_REGISTRY_LINE.findall(files.read_text(run.root / ".npmrc")))
-        )
+        (consumer / ".npmrc").write_text("\n".join(_REGISTRY_LINE.findall(files.read_text(run.root / ".npmrc"))))
     return consumer
 
 

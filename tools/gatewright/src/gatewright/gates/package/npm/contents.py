@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from gatewright.core.config.package import Shipping
 from gatewright.gates.package import contents
+from gatewright.gates.package.npm import lazy
 from gatewright.gates.package.npm.declarations import Declarations
 from gatewright.gates.package.npm.tarball import Tarball, leaves, matches
 from gatewright.gates.package.rows import Problem, some
@@ -47,9 +48,7 @@ def problems(tarball: Tarball, declarations: Declarations, shipping: Shipping) -
     yield from _unanswered_imports(tarball, declarations, shipping)
 
 
-def uninstallable(
-    tarball: Tarball, siblings: Sequence[Tarball], private: Collection[str]
-) -> Iterator[Problem]:
+def uninstallable(tarball: Tarball, siblings: Sequence[Tarball], private: Collection[str]) -> Iterator[Problem]:
     """Dependencies that only the workspace can satisfy. A registry is never asked for those names."""
     manifest = tarball.manifest
     versions = {each.manifest.name: each.manifest.version for each in siblings}
@@ -78,7 +77,7 @@ def uninstallable(
 
 
 def _admits(range: str, version: str) -> bool:
-    from semantic_version import NpmSpec, Version
+    from semantic_version import NpmSpec, Version  # type: ignore[attr-defined]
 
     try:
         return bool(NpmSpec(re.sub(r"([<>=~^]) +", r"\1", range) or "*").match(Version(version)))
@@ -90,9 +89,7 @@ def _missing_targets(tarball: Tarball) -> Iterator[Problem]:
     manifest, files = tarball.manifest, tarball.archive.files
     exported = [path for path in leaves(tarball.subpaths) if not path.endswith("/")]
     missing = {
-        path
-        for path in exported
-        if not (matches(path, files) if "*" in path else posixpath.normpath(path) in files)
+        path for path in exported if not (matches(path, files) if "*" in path else posixpath.normpath(path) in files)
     }
     legacy = (
         manifest.main if tarball.entries() else None,
@@ -119,21 +116,29 @@ def _commands(tarball: Tarball) -> Iterator[Problem]:
             yield Problem("bin", f"The command {path} cannot start: begin it with `#!/usr/bin/env node`.")
 
 
-def _unanswered_imports(
-    tarball: Tarball, declarations: Declarations, shipping: Shipping
-) -> Iterator[Problem]:
+def _unanswered_imports(tarball: Tarball, declarations: Declarations, shipping: Shipping) -> Iterator[Problem]:
     known = {tarball.manifest.name, *tarball.manifest.needs, *shipping.ignore_imports}
+
+    def is_provided(specifier: str) -> bool:
+        return bool(_BUILT_IN.fullmatch(_package_of(specifier)) or known & {_package_of(specifier), specifier})
+
     for file, specifier in declarations.outside_imports(tarball.entries()):
-        name = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
-        typings = f"@types/{name.removeprefix('@').replace('/', '__')}"
-        if not (_BUILT_IN.fullmatch(name) or known & {name, typings, specifier}):
-            fix = (
-                "Ship that declaration."
-                if specifier.startswith(".")
-                else "Add it to `dependencies` or the peers."
-            )
-            yield Problem(
-                "types-import",
-                f"{file} imports `{specifier}`, which consumers do not get, "
-                f"so those types become `any`. {fix}",
-            )
+        typings = f"@types/{_package_of(specifier).removeprefix('@').replace('/', '__')}"
+        if not is_provided(specifier) and typings not in known:
+            yield _not_provided("types-import", file, specifier, "those types become `any`")
+    for file, specifier in lazy.outside_imports(tarball, is_provided):
+        if not is_provided(specifier):
+            yield _not_provided("lazy-import", file, specifier, "a call will fail")
+
+
+def _not_provided(code: str, file: str, specifier: str, effect: str) -> Problem:
+    fix = "Ship that file" if specifier.startswith(".") else "Add it to `dependencies` or the peers"
+    return Problem(
+        code,
+        f"{file} imports `{specifier}`, which consumers do not get, so {effect}. "
+        f"{fix}, or list it under `ignore-imports`.",
+    )
+
+
+def _package_of(specifier: str) -> str:
+    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])

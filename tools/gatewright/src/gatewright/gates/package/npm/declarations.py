@@ -7,6 +7,7 @@ probe needs their names from here. The reading is shallow and errs towards findi
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from gatewright.gates.package.npm.tarball import DECLARATION, Entry, Tarball
@@ -34,7 +35,8 @@ class Declared(NamedTuple):
 class Declarations:
     def __init__(self, tarball: Tarball) -> None:
         self._tarball = tarball
-        self._code: dict[str, str] = {}
+        self._read = cache(self._code)
+        self._targets = cache(self._linked)
 
     def of(self, entry: Entry, conditions: Collection[str]) -> Declared:
         root = self._root(entry, conditions)
@@ -42,9 +44,7 @@ class Declarations:
             return Declared()
         exported = [self._read(file) for file in self._reachable([root], _STAR)]
         names = {name for code in exported for name in _exported_names(code)}
-        everything = [self._read(file) for file in self._reachable([root], _IMPORT)]
-        enums = {name for code in everything if "enum" in code for name in _CONST_ENUM.findall(code)}
-        return Declared(frozenset(names - {"default"}), frozenset(enums), by_name=True)
+        return Declared(frozenset(names - {"default"}), self._const_enums, by_name=True)
 
     def outside_imports(self, entries: list[Entry]) -> Iterator[tuple[str, str]]:
         """Each (file, specifier) that consumers' compilers will follow and the tarball cannot answer."""
@@ -66,11 +66,20 @@ class Declarations:
     def _reachable(self, roots: list[str], link: re.Pattern[str]) -> list[str]:
         found, seen = list(roots), set(roots)
         for file in found:
-            for specifier in link.findall(self._read(file)):
-                if (target := self._resolve(file, specifier)) and target not in seen:
-                    seen.add(target)
-                    found.append(target)
+            fresh = self._targets(file, link) - seen
+            seen |= fresh
+            found += sorted(fresh)
         return found
+
+    def _linked(self, file: str, link: re.Pattern[str]) -> set[str]:
+        return {target for each in link.findall(self._read(file)) if (target := self._resolve(file, each))}
+
+    @cached_property
+    def _const_enums(self) -> frozenset[str]:
+        """Values in the types that rightly have nothing behind them at run time."""
+        files = self._tarball.archive.files
+        with_enums = (name for name in files if DECLARATION.search(name) and b"const enum" in files[name])
+        return frozenset(name for file in with_enums for name in _CONST_ENUM.findall(self._read(file)))
 
     def _resolve(self, importer: str, specifier: str) -> str | None:
         """The declaration behind a relative specifier, as leniently as a bundler finds it."""
@@ -89,11 +98,8 @@ class Declarations:
         typed = (name for name in sources if not name.endswith((".js", ".cjs", ".mjs")))
         return specifier.startswith(".") and any(name in self._tarball.archive.files for name in typed)
 
-    def _read(self, file: str) -> str:
-        if file not in self._code:
-            text = self._tarball.archive.text(file)
-            self._code[file] = _STRING_OR_COMMENT.sub(_blank_prose, text)
-        return self._code[file]
+    def _code(self, file: str) -> str:
+        return _STRING_OR_COMMENT.sub(_blank_prose, self._tarball.archive.text(file))
 
 
 def _blank_prose(match: re.Match[str]) -> str:

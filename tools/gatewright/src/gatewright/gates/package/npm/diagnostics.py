@@ -14,12 +14,8 @@ _UNDECLARED = (
     "A name that is meant to be untyped goes in `ignore-exports`."
 )
 _CAUSES = {
-    "TS2307": (
-        "Nothing resolves: the files that `exports`, `main` and `types` name must be built and in `files`."
-    ),
-    "TS7016": (
-        "No types are reachable: ship a .d.ts beside each target of `exports`, or add a `types` condition."
-    ),
+    "TS2307": ("Nothing resolves: the files that `exports`, `main` and `types` name must be built and in `files`."),
+    "TS7016": ("No types are reachable: ship a .d.ts beside each target of `exports`, or add a `types` condition."),
     "TS1479": (
         "Its types are ESM, which CommonJS cannot import: give the `require` condition its own .d.cts, "
         "or set `esm-only = true`."
@@ -61,9 +57,7 @@ def judge(found: Sequence[Diagnostic], probes: Mapping[str, Probe]) -> list[Prob
     for each in sorted(found, key=lambda each: each not in lines):
         if each not in lines:
             problems.append(_elsewhere(each))
-        elif lines[each].purpose == "import" or (
-            each.file not in unimportable and _counts(each, lines[each])
-        ):
+        elif lines[each].purpose == "import" or (each.file not in unimportable and _counts(each, lines[each])):
             problems.append(_in_probe(each, lines[each], probes[each.file].specifier))
     return problems
 
@@ -92,8 +86,7 @@ def _in_probe(found: Diagnostic, line: Line, specifier: str) -> Problem:
     if line.purpose == "phantom-call":
         return Problem(
             "not at run time",
-            f"{subject} is callable in its types and not at run time: "
-            "give each format types of its own kind.",
+            f"{subject} is callable in its types and not at run time: give each format types of its own kind.",
         )
     cause = _CAUSES.get(found.code, "tsc rejects its use; the output has the error.")
     return Problem(found.code, f"{found.code} for {subject}. {cause}", str(found))
@@ -102,9 +95,7 @@ def _in_probe(found: Diagnostic, line: Line, specifier: str) -> Problem:
 def _elsewhere(found: Diagnostic) -> Problem:
     if given := re.fullmatch(r"[\w-]+/given\d+-(.*)", found.file):
         cause = _CAUSES.get(found.code, "The packed types do not allow that use: correct one of the two.")
-        return Problem(
-            found.code, f"{found.code} at line {found.line} of the probe {given[1]}. {cause}", str(found)
-        )
+        return Problem(found.code, f"{found.code} at line {found.line} of the probe {given[1]}. {cause}", str(found))
     file = found.file.rpartition("node_modules/")[2] or "the consumer"
     return Problem(
         found.code,

@@ -13,6 +13,13 @@ const INTEROP = ["default", "__esModule", "module.exports"];
 const namesOf = (value) =>
   typeof value === "object" && value ? Object.keys(value).filter((name) => !INTEROP.includes(name)) : [];
 
+/** Names without a value, as a wrapper makes by destructuring what is not there. @param {object} value */
+const unsetOf = (value) =>
+  namesOf(value).filter((name) => {
+    const property = Object.getOwnPropertyDescriptor(value, name);
+    return !property?.get && property?.value === undefined;
+  });
+
 /** @param {string} specifier */
 function required(specifier) {
   const exported = require(specifier);
@@ -20,7 +27,12 @@ function required(specifier) {
   const compiled = Boolean(exported?.__esModule);
   const main = compiled ? exported.default : exported;
   const callable = typeof main === "function";
-  return { names: namesOf(exported), default: callable || (compiled && main !== undefined), callable };
+  return {
+    names: namesOf(exported),
+    unset: unsetOf(exported),
+    default: callable || (compiled && main !== undefined),
+    callable,
+  };
 }
 
 /** @param {string} specifier */
@@ -30,6 +42,7 @@ async function imported(specifier) {
   const callable = typeof namespace.default === "function";
   return {
     names: commonjs && callable ? [] : namesOf(namespace),
+    unset: unsetOf(namespace),
     default: callable || (!commonjs && "default" in namespace),
     callable,
     // A hand-written `module.exports` arrives whole as the default, whichever names Node could guess.

@@ -38,12 +38,8 @@ _CAUSES = {
     "ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING": (
         "It points at TypeScript sources: point `exports` or `publishConfig` at the build."
     ),
-    "SyntaxError": (
-        "The file is not in the format that its extension and `type` say, or imports a missing name."
-    ),
-    "ReferenceError": (
-        "It uses a global that Node lacks in this format, such as `require` in ESM or `window`."
-    ),
+    "SyntaxError": ("The file is not in the format that its extension and `type` say, or imports a missing name."),
+    "ReferenceError": ("It uses a global that Node lacks in this format, such as `require` in ESM or `window`."),
     "exit": "It ends or blocks the process while loading: move that work into a function.",
 }
 
@@ -52,6 +48,7 @@ class Loaded(msgspec.Struct):
     """What one entry exported; or `code` and `message`, if it did not load."""
 
     names: list[str] = []
+    unset: list[str] = []
     default: bool = False
     callable: bool = False
     whole: bool = False
@@ -86,9 +83,7 @@ def failures(mode: Mode, loads: Loads) -> Iterator[Problem]:
             cause = _CAUSES.get(loaded.code, "It throws while loading; the output has the error.")
             named = re.search(r"Cannot find (?:module|package) '([^'/][^']*)'", loaded.message)
             what = f"{loaded.code} for `{named[1]}`" if named else loaded.code
-            yield Problem(
-                loaded.code, f"`{mode}` of `{specifier}` fails with {what}. {cause}", loaded.message
-            )
+            yield Problem(loaded.code, f"`{mode}` of `{specifier}` fails with {what}. {cause}", loaded.message)
 
 
 def missing_names(mode: Mode, loads: Loads, ignored: Sequence[str]) -> Iterator[Problem]:
@@ -98,7 +93,7 @@ def missing_names(mode: Mode, loads: Loads, ignored: Sequence[str]) -> Iterator[
         theirs = loads.get(other, {}).get(specifier)
         if theirs is None or ours.code or theirs.code or ours.whole or (ours.callable and not ours.names):
             continue
-        if lacking := set(theirs.names) - set(ours.names) - set(ignored):
+        if lacking := set(theirs.names).difference(theirs.unset, ours.names, ignored):
             yield Problem(
                 "names-differ",
                 f"`{mode}` of `{specifier}` lacks {some(lacking)}, which `{other}` gives. "

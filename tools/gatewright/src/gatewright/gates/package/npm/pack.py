@@ -24,7 +24,7 @@ _PACK = {
 def from_source(run: Run, source: Source) -> Path:
     package = source.package
     tools = node.environment(run, package)
-    with slot(run):
+    with slot(run, "builds"):
         build.node_package(run, package)
     folder = run.scratch("tarball", outside=True)
     file = f"{source.name.removeprefix('@').replace('/', '-')}-{package.package_json.get('version')}.tgz"
@@ -44,7 +44,7 @@ def from_registry(run: Run, name: str, version: str) -> Path:
     folder = consumer.folder(run)
     program = npm.install(run, "npm", "10.9.4") / "node_modules/npm/bin/npm-cli.js"
     patience = ("--fetch-retries=2", "--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=2000")
-    argv = [
+    argv: Argv = [
         node.runtime(run).path,
         program,
         "pack",
@@ -75,7 +75,5 @@ def _published_folder(source: Source, tools: node.NodeEnv) -> Path:
 
 def _only_tarball(folder: Path, what: str) -> Path:
     if len(found := list(folder.glob("*.tgz"))) != 1:
-        raise GateFailed(
-            f"{what} gave {len(found)} tarballs.", "Run the package manager's `pack` to see why."
-        )
+        raise GateFailed(f"{what} gave {len(found)} tarballs.", "Run the package manager's `pack` to see why.")
     return found[0]

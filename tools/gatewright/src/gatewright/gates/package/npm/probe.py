@@ -13,8 +13,7 @@ Purpose = Literal["import", "use", "call", "any", "phantom", "phantom-call"]
 # conditional type, and only that one can be assigned to a symbol.
 _KNOWN = 'type Known<T> = 0 extends 1 & T ? "any" : "typed";'
 _CALLABLE = (
-    "typeof m extends { default: infer D } ? 0 extends 1 & D ? never : D extends Function ? true : "
-    "never : never"
+    "typeof m extends { default: infer D } ? 0 extends 1 & D ? never : D extends Function ? true : never : never"
 )
 
 
@@ -34,7 +33,7 @@ def write(
         Line(_KNOWN),
         *_not_any("whole", "typeof m", "*"),
     ]
-    values = [name for name in (loaded.names if loaded else ()) if IDENTIFIER.fullmatch(name)]
+    values = [name for name in (set(loaded.names) - set(loaded.unset) if loaded else ()) if IDENTIFIER.fullmatch(name)]
     for name in sorted(set(values).difference(ignored)):
         lines += [
             Line(f"type v_{name} = typeof m.{name};", "use", name),
@@ -46,9 +45,7 @@ def write(
     if loaded and "default" not in ignored:
         lines += _default(source, loaded, exact)
     if loaded and exact and declared.by_name:
-        real = " | ".join(
-            map(json.dumps, sorted({"default", *loaded.names, *declared.const_enums, *ignored}))
-        )
+        real = " | ".join(map(json.dumps, sorted({"default", *loaded.names, *declared.const_enums, *ignored})))
         lines.append(Line(f"const phantom: never = null! as Exclude<keyof typeof m, {real}>;", "phantom"))
     return lines
 

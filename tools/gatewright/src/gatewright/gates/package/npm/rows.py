@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
@@ -89,9 +90,7 @@ class NpmGate:
     @cached_property
     def _blockers(self) -> list[Problem]:
         everyone = (self.tarball, *self.siblings)
-        return [
-            problem for each in everyone for problem in contents.uninstallable(each, everyone, self.private)
-        ]
+        return [problem for each in everyone for problem in contents.uninstallable(each, everyone, self.private)]
 
     @cached_property
     def _declarations(self) -> Declarations:
@@ -101,9 +100,9 @@ class NpmGate:
     def _modes(self) -> tuple[load.Mode, ...]:
         return ("import",) if self.promise.shipping.esm_only else _MODES
 
-    def _install(self, peers: Collection[str] | None = None, **settings: object) -> Path:
+    def _install(self, without: Collection[str] = (), **settings: Any) -> Path:
         declared = self.tarball.manifest.peer_dependencies
-        wanted = {name: declared[name] for name in (declared if peers is None else peers)}
+        wanted = {name: range for name, range in declared.items() if name not in without}
         wanted = {**self.promise.shipping.consumer_dependencies, **wanted}
         return consumer.install(self.run, self.tarball, self.siblings, wanted, **settings)
 
@@ -137,8 +136,7 @@ class NpmGate:
     def _peer_floors(self, _: list[str]) -> list[Row]:
         folder = self._install(resolutionMode="lowest-direct", **({} if self._has_code else solidity.LAYOUT))
         floors = ", ".join(
-            f"{name} {consumer.installed_version(folder, name)}"
-            for name in self.tarball.manifest.peer_dependencies
+            f"{name} {consumer.installed_version(folder, name)}" for name in self.tarball.manifest.peer_dependencies
         )
         problems = self._load_failures(folder, self.entries)
         if self.tarball.solidity and not self._has_code:
@@ -148,7 +146,7 @@ class NpmGate:
 
     def _optional_peers(self, _: list[str]) -> list[Row]:
         manifest = self.tarball.manifest
-        folder = self._install(manifest.peer_dependencies.keys() - manifest.optional_peers)
+        folder = self._install(without=manifest.optional_peers)
         problems = self._load_failures(folder, [entry for entry in self.entries if entry.subpath == "."])
         advice = "Without its optional peers: {} If the other rows pass, that peer is not optional."
         without = f"root entry without {', '.join(sorted(manifest.optional_peers))}"

@@ -3,9 +3,11 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from gatewright.core import environment
 from gatewright.core.errors import GateFailed
+from gatewright.core.process import Argv
 from gatewright.core.run import Run
 from gatewright.core.toolchain import foundry, solc
 from gatewright.core.workspace import Package
@@ -14,21 +16,15 @@ from gatewright.gates.package.rows import Problem, Promise, child, skipped_entry
 from gatewright.gates.verdict import plural
 
 # Remappings name one folder for each package, so Solidity consumers have a flat node_modules.
-LAYOUT = {"nodeLinker": "hoisted"}
-_NOT_FOUND = re.compile(
-    r'Source "([^"]+)" not found|failed to resolve file: "([^"]+)"|Unable to resolve imports'
-)
+LAYOUT: dict[str, Any] = {"nodeLinker": "hoisted", "hoist": True}
+_NOT_FOUND = re.compile(r'Source "([^"]+)" not found|failed to resolve file: "([^"]+)"|Unable to resolve imports')
 
 
 def configuration(run: Run, tarball: Tarball, promise: Promise) -> str:
-    return (
-        f"forge {run.config.toolchain.foundry}, {plural(len(_sources(tarball, promise)), 'source')} imported"
-    )
+    return f"forge {run.config.toolchain.foundry}, {plural(len(_sources(tarball, promise)), 'source')} imported"
 
 
-def problems(
-    run: Run, consumer: Path, tarball: Tarball, package: Package | None, promise: Promise
-) -> list[Problem]:
+def problems(run: Run, consumer: Path, tarball: Tarball, package: Package | None, promise: Promise) -> list[Problem]:
     if not (sources := _sources(tarball, promise)):
         return [Problem("no-sources", "`skip-entries` leaves no Solidity source to import. Narrow it.")]
     _write_project(consumer, [f"{tarball.manifest.name}/{source}" for source in sources])
@@ -37,7 +33,7 @@ def problems(
     except GateFailed as error:
         return [_explain(error.output)]
     # This command asks solc for no bytecode, which would depend on the consumer's optimizer settings.
-    argv = [foundry.tool(run, "forge").path, "selectors", "list"]
+    argv: Argv = [foundry.tool(run, "forge").path, "selectors", "list"]
     result = child(run, argv, consumer, {**environment.for_tests(run), **compilers})
     return [] if result.ok else [_explain(result.output)]
 
@@ -75,6 +71,4 @@ def _explain(output: str) -> Problem:
             "`dependencies`, and import by relative path or package name: your remappings do not travel.",
             output,
         )
-    return Problem(
-        "solc", "The shipped sources do not compile in a consumer; the output has solc's error.", output
-    )
+    return Problem("solc", "The shipped sources do not compile in a consumer; the output has solc's error.", output)

@@ -104,9 +104,7 @@ class Tarball(NamedTuple):
         if main or "index.js" in files:
             return [Entry(".", manifest.name, "asset" if str(main).endswith((".json", ".sol")) else "code")]
         if types:
-            return [
-                Entry(".", manifest.name, "types" if manifest.main == "" or not self._has_code else "code")
-            ]
+            return [Entry(".", manifest.name, "types" if manifest.main == "" or not self._has_code else "code")]
         # A package that offers nothing else is held to the `index.js` that Node will look for.
         data = any(name.endswith(".json") and name != "package.json" for name in files) and not self._has_code
         return [] if self.solidity or manifest.bin or data else [Entry(".", manifest.name, "code")]

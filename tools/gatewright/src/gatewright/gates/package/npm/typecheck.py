@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gatewright.core import environment, files
 from gatewright.core.errors import CouldNotRun
+from gatewright.core.process import Argv
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.gates.package.npm import diagnostics, probe
@@ -37,11 +38,7 @@ def rows(run: Run, subject: Subject, ids: Sequence[str]) -> list[Row]:
     # One program for each resolution holds both formats' folders, and gives what two would.
     programs = [[id for id in ids if id.endswith(resolution)] for resolution in _MODULE]
     jobs = [(program, skip) for skip in (True, False)[: 1 + subject.promise.strict] for program in programs]
-    return [
-        row
-        for found in together(*(partial(_rows, run, subject, probes, *job) for job in jobs))
-        for row in found
-    ]
+    return [row for found in together(*(partial(_rows, run, subject, probes, *job) for job in jobs)) for row in found]
 
 
 def _write_consumer(subject: Subject, id: str) -> dict[str, diagnostics.Probe]:
@@ -66,8 +63,9 @@ def _probe(subject: Subject, entry: Entry, id: str) -> list[probe.Line]:
     # A bundler passes over the `node` condition, so what Node loaded says nothing of what it gets.
     if loaded and (loaded.code or (not in_node and "'node'" in repr(entry.target))):
         loaded = None
+    ignored = subject.promise.shipping.ignore_exports
     declared = subject.declarations.of(entry, (mode, "node") if in_node else (mode,))
-    return probe.write(entry.specifier, loaded, declared, subject.promise.shipping.ignore_exports, in_node)
+    return probe.write(entry.specifier, loaded, declared, ignored, in_node)
 
 
 def _rows(
@@ -81,9 +79,7 @@ def _rows(
         Row.of(
             id if skip_lib_check else f"{id}-strict",
             _configuration(run, id, skip_lib_check),
-            diagnostics.judge(
-                [each for each in found if each.folder == id or each.folder not in ids], probes
-            ),
+            diagnostics.judge([each for each in found if each.folder == id or each.folder not in ids], probes),
         )._replace(gated=skip_lib_check)
         for id in ids
     ]
@@ -111,7 +107,7 @@ def _compile(run: Run, subject: Subject, ids: list[str], skip_lib_check: bool) -
     }
     project = subject.consumer / f"tsconfig.{'.'.join(ids)}.{skip_lib_check}.json"
     project.write_text(json.dumps({"compilerOptions": options, "include": ids}))
-    argv = [*compiler(run), "--project", project, "--pretty", "false"]
+    argv: Argv = [*compiler(run), "--project", project, "--pretty", "false"]
     result = child(run, argv, subject.consumer, environment.for_tests(run))
     found = list(_parse(result.stdout))
     if not result.ok and (result.timed_out or result.code < 0 or not found):

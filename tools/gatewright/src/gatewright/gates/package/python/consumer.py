@@ -33,18 +33,14 @@ class Consumer(NamedTuple):
     def bytecode(self) -> Path:
         return self.home / "bytecode"
 
-    def install(
-        self, what: str, wanted: Sequence[str | Path], cause_and_fix: str, *, lowest: bool = False
-    ) -> None:
+    def install(self, what: str, wanted: Sequence[str | Path], cause_and_fix: str, *, lowest: bool = False) -> None:
         resolution = (*_PLAIN[:2], "lowest-direct") if lowest else _PLAIN
         arguments: process.Argv = ["pip", "install", "--python", self.python, *resolution, "--", *wanted]
         outage.require(call_uv(self.run, arguments, self.folder), f"Installing {what}", cause_and_fix)
 
     def start(self, argv: process.Argv, timeout: float = 600) -> process.Result:
         env = python.PythonEnv(self.home / "venv", self.version).env(environment.for_tests(self.run))
-        return child(
-            self.run, argv, self.folder, {**env, "PYTHONPYCACHEPREFIX": str(self.bytecode)}, timeout=timeout
-        )
+        return child(self.run, argv, self.folder, {**env, "PYTHONPYCACHEPREFIX": str(self.bytecode)}, timeout=timeout)
 
     def interpret(self, *arguments: str | Path) -> process.Result:
         return self.start([self.python, "-I", "-X", f"pycache_prefix={self.bytecode}", *arguments])

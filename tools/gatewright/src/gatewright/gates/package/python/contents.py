@@ -56,9 +56,7 @@ def problems(release: Distribution, checkout: Path | None, shipping: Shipping) -
     yield from contents.tests(release.wheel, shipping)
     yield from contents.strays(release.wheel, shipping, _USUAL, _ALWAYS)
     if not release.requires_python:
-        yield Problem(
-            "requires-python", "It claims to run on every Python ever released: set `requires-python`."
-        )
+        yield Problem("requires-python", "It claims to run on every Python ever released: set `requires-python`.")
 
 
 def uninstallable(release: Distribution, private: Collection[str]) -> Iterator[Problem]:
@@ -79,7 +77,7 @@ def top_level(release: Distribution) -> set[str]:
 
 
 def _left_out(release: Distribution, checkout: Path, shipping: Shipping) -> Iterator[Problem]:
-    """Files in the package's folder that the wheel lacks, ignored by git or not: tests there can read them."""
+    """Files beside the sources that the wheel lacks, ignored by git or not: local tests can read them."""
     unneeded = matcher([*_NOT_SHIPPED, *shipping.omit])
     found = {
         path.relative_to(parent).as_posix()

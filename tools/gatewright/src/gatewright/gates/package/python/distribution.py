@@ -17,9 +17,7 @@ OLDEST_MINOR = 8
 class Distribution:
     def __init__(self, wheel: Archive, sdist: Archive | None = None) -> None:
         self.wheel, self.sdist = wheel, sdist
-        found = [
-            name for name in wheel.files if name.endswith(".dist-info/METADATA") and name.count("/") == 1
-        ]
+        found = [name for name in wheel.files if name.endswith(".dist-info/METADATA") and name.count("/") == 1]
         try:
             name, version, _, self._tags = parse_wheel_filename(wheel.path.name)
             metadata = HeaderParser().parsestr(wheel.text(found[0]))
@@ -36,7 +34,7 @@ class Distribution:
     @cached_property
     def needed_names(self) -> set[str]:
         """On any platform and with any extra."""
-        return {canonicalize_name(each.name) for each in self.requirements} - {self.name}
+        return {str(canonicalize_name(each.name)) for each in self.requirements} - {self.name}
 
     def needs_on(self, python: str) -> list[Requirement]:
         """Without extras, on this platform and that version of Python."""
@@ -46,11 +44,7 @@ class Distribution:
     def pythons(self, newest: str) -> list[str]:
         """The versions that it claims and that the wheel fits, oldest first, up to `newest`."""
         minors = range(OLDEST_MINOR, int(newest.partition(".")[2]) + 1)
-        claimed = [
-            minor
-            for minor in minors
-            if any(f"3.{minor}.{patch}" in self.requires_python for patch in (0, 99))
-        ]
+        claimed = [minor for minor in minors if any(f"3.{minor}.{patch}" in self.requires_python for patch in (0, 99))]
         if found := [f"3.{minor}" for minor in claimed if self._fits(minor)]:
             return found
         raise GateFailed(

@@ -33,9 +33,7 @@ def from_source(run: Run, package: Package) -> list[Path]:
 def wheel_of(run: Run, sdist: Path) -> Path:
     folder = run.scratch("wheel", outside=True)
     built = consumer.call_uv(run, ["build", "--wheel", "--no-sources", "--out-dir", folder, sdist], folder)
-    outage.require(
-        built, f"Building a wheel from {sdist.name}", "The sdist lacks a file that its build needs."
-    )
+    outage.require(built, f"Building a wheel from {sdist.name}", "The sdist lacks a file that its build needs.")
     return next(folder.glob("*.whl"))
 
 
@@ -104,10 +102,6 @@ def _download(file: dict[str, Any], folder: Path) -> Path:
             f"Cannot download {path.name}: {error}.",
             "Run again later. If the index needs a login, download the file and use --artifact.",
         ) from None
-    if (promised := file.get("hashes", {}).get("sha256")) and hashlib.sha256(
-        path.read_bytes()
-    ).hexdigest() != promised:
-        raise GateFailed(
-            f"{path.name} does not have the digest that the index lists.", "Do not use this release."
-        )
+    if (promised := file.get("hashes", {}).get("sha256")) and hashlib.sha256(path.read_bytes()).hexdigest() != promised:
+        raise GateFailed(f"{path.name} does not have the digest that the index lists.", "Do not use this release.")
     return path

@@ -36,9 +36,7 @@ class PythonGate:
         if self._blockers:
             rows = [Row.of(id, "not installed", self._blockers[:1]) for ids in jobs for id in ids]
         else:
-            rows = [
-                row for found in together(*(partial(attempt, *job) for job in jobs.items())) for row in found
-            ]
+            rows = [row for found in together(*(partial(attempt, *job) for job in jobs.items())) for row in found]
         return sorted([*rows, self._contents()], key=lambda row: IDS["pypi"].index(row.id))
 
     @cached_property
@@ -85,9 +83,7 @@ class PythonGate:
     def _floors(self) -> list[Row]:
         siblings = {each.name for each in self.siblings}
         needs = [
-            each
-            for each in self.release.needs_on(self._pythons[0])
-            if canonicalize_name(each.name) not in siblings
+            each for each in self.release.needs_on(self._pythons[0]) if canonicalize_name(each.name) not in siblings
         ]
         if unbounded := [each.name for each in needs if not _has_floor(each)]:
             sentence = f"{some(unbounded)} has no lowest version, so its first release must work: add `>=`."
@@ -124,9 +120,7 @@ class PythonGate:
             # uv gives the lowest version only of what is named here.
             *map(str, lowest),
         ]
-        cause = (
-            "A lowest version is too old to install on this Python: raise it." if lowest else _UNSATISFIABLE
-        )
+        cause = "A lowest version is too old to install on this Python: raise it." if lowest else _UNSATISFIABLE
         user.install(artifact.name, wanted, cause, lowest=bool(lowest))
         return survey.measure(user, self.release.name, [each.name for each in self.siblings], self.promise)
 

@@ -18,9 +18,7 @@ _CAUSES = {
         "It reads a file that only the checkout has: put the file inside the package, ship it, "
         "and read it with importlib.resources."
     ),
-    "ImportError": (
-        "A name that it imports is not in this version of Python or of a dependency: correct the range."
-    ),
+    "ImportError": ("A name that it imports is not in this version of Python or of a dependency: correct the range."),
     "exit": "It ends or blocks the interpreter while it is imported: move that work into a function.",
 }
 
@@ -65,19 +63,14 @@ def failures(survey: Survey, own: Collection[str]) -> Iterator[Problem]:
     """`own` are the top-level names in the wheel."""
     for each in survey.failures:
         if each.missing.partition(".")[0] in own:
-            cause = (
-                f"`{each.missing}` was not shipped: check that git and the build's includes do not "
-                "leave it out."
-            )
+            cause = f"`{each.missing}` was not shipped: check that git and the build's includes do not leave it out."
         elif each.missing:
             cause = f"Nothing that it declares provides `{each.missing}`: add that to `dependencies`."
         else:
             cause = _CAUSES.get(each.kind, "The output has the error.")
         yield Problem(each.kind, f"Importing {each.where} fails with {each.kind}. {cause}", each.trace)
     if not survey.failures and not survey.exports and not survey.commands:
-        yield Problem(
-            "empty", "The artifact installs no module: point the build backend at the package's folder."
-        )
+        yield Problem("empty", "The artifact installs no module: point the build backend at the package's folder.")
 
 
 def undeclared(survey: Survey, declared: Collection[str]) -> Iterator[Problem]:
@@ -109,6 +102,4 @@ def probes(consumer: Consumer, promise: Promise) -> Iterator[Problem]:
         # A copy, so that it cannot find the checkout from its own path.
         (copy := consumer.folder / "given_probe.py").write_text(files.read_text(probe))
         if not (result := consumer.interpret(copy)).ok:
-            yield Problem(
-                "probe", f"The probe {probe.name} fails against the installed package.", result.output
-            )
+            yield Problem("probe", f"The probe {probe.name} fails against the installed package.", result.output)

@@ -62,14 +62,10 @@ def is_guard(node: ast.AST) -> bool:
         caught = [ast.dump(handler.type) if handler.type else "Exception" for handler in node.handlers]
         return any(word in each for each in caught for word in ("ImportError", "NotFoundError", "Exception"))
     if isinstance(node, ast.With):
-        return any(
-            "ImportError" in ast.dump(item) or "NotFoundError" in ast.dump(item) for item in node.items
-        )
+        return any("ImportError" in ast.dump(item) or "NotFoundError" in ast.dump(item) for item in node.items)
     # A branch on a parameter will run for some caller; one on a constant or on `sys` may never run here.
     words = [getattr(each, "id", "") for each in ast.walk(node.test)] if isinstance(node, ast.If) else []
-    return any(
-        word.isupper() or word in ("sys", "os", "platform", "typing", "t", "find_spec") for word in words
-    )
+    return any(word.isupper() or word in ("sys", "os", "platform", "typing", "t", "find_spec") for word in words)
 
 
 def exports(module: Any) -> list[str]:
@@ -133,10 +129,7 @@ class Survey:
             modules = [importlib.util.resolve_name("." * statement.level + (statement.module or ""), package)]
         optional = [*self.ignored, *(f"{name}.*" for name in self.ignored), *self.skipped]
         standard = getattr(sys, "stdlib_module_names", ())
-        if (
-            any(fnmatchcase(name, pattern) for name in modules for pattern in optional)
-            or "__future__" in modules
-        ):
+        if any(fnmatchcase(name, pattern) for name in modules for pattern in optional) or "__future__" in modules:
             return
         # Part of the standard library that this platform or build lacks, such as winreg or tkinter.
         if any(
@@ -144,9 +137,7 @@ class Survey:
             for name in modules
         ):
             return
-        exec(
-            compile(ast.Module([statement], []), file, "exec"), {"__package__": package, "__name__": package}
-        )
+        exec(compile(ast.Module([statement], []), file, "exec"), {"__package__": package, "__name__": package})
         for name in modules:
             self.imports.setdefault(name.partition(".")[0], f"{file}:{statement.lineno}")
 
@@ -158,9 +149,7 @@ def providers(imports: dict[str, str]) -> dict[str, Any]:
     for each in metadata.distributions():
         name = each.metadata["Name"]
         versions[name] = each.version
-        tops = {
-            line.partition("/")[0].partition(".")[0] for line in (each.read_text("RECORD") or "").splitlines()
-        }
+        tops = {line.partition("/")[0].partition(".")[0] for line in (each.read_text("RECORD") or "").splitlines()}
         for top in tops & imports.keys():
             found.setdefault(top, []).append(name)
     return {"imports": {top: [imports[top], names] for top, names in found.items()}, "versions": versions}

@@ -21,10 +21,7 @@ _CAUSES = {
     "import-not-found": "cannot be found by a type checker: ship its source or a stub.",
     "attr-defined": "is not exported to type checkers: list it in `__all__`, or add it to the stub.",
     "no-untyped-call": "has no annotations, so strict consumers cannot call it: annotate it.",
-    "any": (
-        "silently becomes `Any`: annotate it, declare the stubs that it needs, "
-        "or list it in `ignore-exports`."
-    ),
+    "any": ("silently becomes `Any`: annotate it, declare the stubs that it needs, or list it in `ignore-exports`."),
 }
 
 
@@ -39,15 +36,11 @@ def configuration(consumer: Consumer) -> str:
     return f"mypy {version('mypy')} --strict, Python {consumer.version}"
 
 
-def problems(
-    consumer: Consumer, exports: Mapping[str, Sequence[str]], promise: Promise, oldest: str
-) -> list[Problem]:
+def problems(consumer: Consumer, exports: Mapping[str, Sequence[str]], promise: Promise, oldest: str) -> list[Problem]:
     lines = write(exports, promise.shipping.ignore_exports)
     sources = {_PROBE: "".join(f"{line.text}\n" for line in lines)}
     sources |= {f"probe_{number}.py": files.read_text(probe) for number, probe in enumerate(promise.probes)}
-    files.write_all(
-        {consumer.folder / name: text for name, text in {**sources, "mypy.ini": "[mypy]\n"}.items()}
-    )
+    files.write_all({consumer.folder / name: text for name, text in {**sources, "mypy.ini": "[mypy]\n"}.items()})
     result = _mypy(consumer, list(sources), oldest)
     if result.code not in (0, 1, 2) or result.timed_out or not (result.ok or _MESSAGE.search(result.stdout)):
         raise CouldNotRun(f"mypy {result.ending} without a verdict.", "Run again.", output=result.output)
@@ -62,9 +55,7 @@ def write(exports: Mapping[str, Sequence[str]], ignored: Sequence[str]) -> list[
             usable = (name for name in names if name.isidentifier() and not keyword.iskeyword(name))
             for name in sorted(set(usable).difference(ignored)):
                 lines.append(Line(f"reveal_type(m{number}.{name})", "use", f"{module}.{name}"))
-                lines.append(
-                    Line(f"def call{len(lines)}() -> None: m{number}.{name}()", "call", f"{module}.{name}")
-                )
+                lines.append(Line(f"def call{len(lines)}() -> None: m{number}.{name}()", "call", f"{module}.{name}"))
     return lines
 
 
@@ -78,12 +69,8 @@ def judge(output: str, lines: Sequence[Line]) -> Iterator[Problem]:
         if severity == "note" and (code != "any" or file != _PROBE):
             continue
         if file != _PROBE:
-            where = (
-                f"Line {number} of the probe" if file.startswith("probe_") else f"{Path(file).name}:{number}"
-            )
-            yield Problem(
-                code, f"{where} fails under mypy --strict with [{code}]: correct it or the types.", match[0]
-            )
+            where = f"Line {number} of the probe" if file.startswith("probe_") else f"{Path(file).name}:{number}"
+            yield Problem(code, f"{where} fails under mypy --strict with [{code}]: correct it or the types.", match[0])
             continue
         line = lines[int(number) - 1]
         # The probe calls without arguments, so only the lack of annotations is the package's fault.
