@@ -1,38 +1,26 @@
 import os
-import subprocess
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from gatewright.core.options import Options
-from gatewright.core.run import Run
 from gatewright.core.toolchain import cache
+from support import Repo
 
 
-class Project:
-    """A git repository in a path with a space. Each `run()` is a new command in it."""
-
-    def __init__(self, root, stack):
-        self.root, self._stack = root, stack
-        root.mkdir()
-        subprocess.run(["git", "init", "-q", root], check=True)
-
-    def write(self, contents):
-        for name, text in contents.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_bytes(text.encode())
-        return self
+class Project(Repo):
+    """Each `run()` is a new command, which ends with the test."""
 
     def run(self, **options):
-        return self._stack.enter_context(Run(self.root, Options(**options)))
+        return self.runs.enter_context(super().run(**options))
 
 
 @pytest.fixture
-def project(tmp_path):
-    with ExitStack() as stack:
-        yield Project(tmp_path.resolve() / "my repo", stack)
+def project(repo):
+    made = Project(repo.root.resolve())
+    with ExitStack() as made.runs:
+        yield made
 
 
 @pytest.fixture

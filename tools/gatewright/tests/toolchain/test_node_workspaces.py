@@ -7,6 +7,7 @@ from gatewright.core.errors import CouldNotRun, GateFailed, UsageError
 from gatewright.core.toolchain import node, node_manager, node_workspace
 
 PNPM = "pnpm@12.31.0"
+LOCKED_PNPM = "packageManagerDependencies:\r\n  pnpm:\r\n    specifier: ^11\r\n    version: 11.2.0\r\n"
 
 
 def workspace_of(project, name):
@@ -46,6 +47,7 @@ def test_a_foundry_project_uses_the_package_json_above_it(project):
         ({}, "npm", "10"),
         ({"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm", "8"),
         ({"pnpm-lock.yaml": "lockfileVersion: '9.0'"}, "pnpm", "10"),
+        ({"pnpm-lock.yaml": LOCKED_PNPM}, "pnpm", "11"),
         ({"yarn.lock": "# yarn lockfile v1"}, "yarn", "1"),
         ({"yarn.lock": "__metadata:\r\n  version: 8\r\n"}, "yarn", "4"),
         ({"bun.lockb": ""}, "bun", "1"),
@@ -155,3 +157,11 @@ def test_an_outdated_lockfile_fails_on_every_run_and_is_not_changed(locked):
         with pytest.raises(GateFailed, match=r"pnpm-lock\.yaml does not match.*Run `pnpm install`"):
             environment_of(locked)
     assert (locked.root / "pnpm-lock.yaml").read_bytes() == before
+
+
+def test_a_node_among_the_dependencies_may_not_take_over_the_scripts(project):
+    other = '#!/bin/sh\necho "18.0.0 $0"'
+    project.write({"app/package.json": "{}", "app/node_modules/.bin/node": other})
+    (project.root / "app/node_modules/.bin/node").chmod(0o755)
+    with pytest.raises(UsageError, match=r"is Node 18\.0\.0, so scripts would not run on"):
+        environment_of(project)

@@ -47,6 +47,19 @@ def test_pragmas_choose_several_versions_and_the_users_home_is_untouched(project
     assert not list(empty_home.rglob("*svm*"))
 
 
+@pytest.mark.parametrize("path", ["@dep/Old.sol", "dep/Old.sol", "vendor/dep/Old.sol", "../vendor/dep/Old.sol"])
+def test_a_pragma_counts_however_its_file_is_imported(project, empty_home, path):
+    settings = 'src = "contracts"\nlibs = ["vendor"]\nremappings = ["@dep/=vendor/dep/"]'
+    project.write(
+        {
+            "foundry.toml": f"[profile.default]\n{settings}",
+            "contracts/A.sol": contract("A", "^0.8.0", f'import "{path}";'),
+            "vendor/dep/Old.sol": contract("Old", "0.8.15"),
+        }
+    )
+    assert build(project) == ({"A": "0.8.15", "Old": "0.8.15"}, "0.8.15 (wasm)")
+
+
 def test_a_file_that_the_build_skips_asks_for_no_compiler(project, empty_home):
     project.write(
         {

@@ -1,11 +1,15 @@
 """Which tools the repository needs, where each one is, and what to do about the rest."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from msgspec.structs import replace
+
+from gatewright.core import environment, process
 from gatewright.core.errors import GatewrightError
 from gatewright.core.run import Run
 from gatewright.core.toolchain import (
@@ -21,8 +25,10 @@ from gatewright.core.toolchain import (
     python_runtime,
     solc,
 )
+from gatewright.core.toolchain.node_workspace import NodeWorkspace
 from gatewright.core.toolchain.tool import may_download
 from gatewright.core.workspace import Package
+from gatewright.engines.forge import Forge
 from gatewright.engines.report import Check
 from gatewright.gates.verdict import Table, Verdict, plural
 
@@ -42,14 +48,12 @@ class Finding(NamedTuple):
     problem: GatewrightError | None = None
 
 
-def check(run: Run, *, install: bool = False, nodes: Sequence[str] = (), pythons: Sequence[str] = ()) -> Verdict:
-    """Without `install`, nothing is downloaded or installed. `nodes` and `pythons` are further runtimes."""
-    looking = run if install else _without_downloads(run)
-    needs = [
-        *_needs(looking, install),
-        *(_one(f"node {version}", partial(node.runtime, looking, version)) for version in nodes),
-        *(_one(f"python {version}", partial(python.interpreter, looking, version)) for version in pythons),
-    ]
+def check(run: Run, *, install: bool = False, matrix: bool = True) -> Verdict:
+    """Without `install`, nothing is downloaded or installed. With it, `downloads = false` is set aside."""
+    own = run.cleanup.enter_context(Run(run.root, run.options._replace(offline=run.options.offline or not install)))
+    if install:
+        own.config = replace(own.config, toolchain=replace(own.config.toolchain, downloads=True))
+    needs = [*_needs(own, install), *(_matrix_needs(own) if matrix else ())]
     return judge(list(map(_examine, needs)), fetchable=may_download(run))
 
 
@@ -57,16 +61,11 @@ def judge(findings: Sequence[Finding], *, fetchable: bool) -> Verdict:
     """What a later run can fetch by itself is a skip; what it cannot is an error."""
     checks = [_check(finding, fetchable) for finding in findings]
     rows = [row for finding, each in zip(findings, checks, strict=True) for row in _rows(finding, each)]
-    table = Table("Tools", ("tool", "version", "source", "path or remedy"), list(dict.fromkeys(rows)))
+    table = Table("Tools", ("tool", "version", "source", "path or remedy"), rows)
     notes = [f"Downloads are kept in {cache.root().parent}."]
     if waiting := sum(each.outcome == "skipped" for each in checks):
         notes.append(f"{plural(waiting, 'item')} still to install. {_LATER}")
     return Verdict.of(checks, noun="tool", tables=[table], notes=notes)
-
-
-def _without_downloads(run: Run) -> Run:
-    """A run of its own, so that `run` does not remember a tool as missing that it could still fetch."""
-    return run.cleanup.enter_context(Run(run.root, run.options._replace(offline=True)))
 
 
 def _examine(need: Need) -> Finding:
@@ -88,8 +87,9 @@ def _check(finding: Finding, fetchable: bool) -> Check:
 def _rows(finding: Finding, outcome: Check) -> list[tuple[str, ...]]:
     if finding.problem:
         remedy = " Run `invoke doctor --install`." if outcome.outcome == "skipped" else ""
-        return [(finding.name, "", "missing", outcome.reason + remedy)]
-    return [(tool.name, tool.version, tool.source, str(tool.path)) for tool in finding.tools]
+        state = "missing" if isinstance(finding.problem, Missing) else "error"
+        return [(finding.name, "", state, outcome.reason + remedy)]
+    return [(finding.name, tool.version, tool.source, str(tool.path)) for tool in finding.tools]
 
 
 def _one(name: str, find: Callable[[], Tool]) -> Need:
@@ -119,8 +119,15 @@ def _node_needs(run: Run, install: bool) -> Iterator[Need]:
         yield _one("node", partial(node.runtime, run))
     for workspace, package in {node_workspace.of(run, each): each for each in packages}.items():
         name = run.workspace.owner_of(workspace.root.relative_to(run.root).as_posix()).name
-        yield _one(f"package manager of {name}", partial(node_manager.resolve, run, workspace))
+        yield _one(f"{_manager_name(workspace)} for {name}", partial(node_manager.resolve, run, workspace))
         yield _one(f"node_modules of {name}", partial(_node_modules, run, package, name, install))
+
+
+def _manager_name(workspace: NodeWorkspace) -> str:
+    try:
+        return node_manager.wanted(workspace).name
+    except GatewrightError:  # resolving it raises this again, for the table
+        return "package manager"
 
 
 def _node_modules(run: Run, package: Package, name: str, install: bool) -> Tool:
@@ -152,13 +159,24 @@ def _forge_needs(run: Run) -> Iterator[Need]:
 
 
 def _solc(run: Run, package: Package, pin: str | None) -> list[Tool]:
-    try:
+    if pin:
         return solc.compilers(run, package.path, {"solc": pin})
-    except GatewrightError:
-        # Imports that lead into node_modules cannot be followed before it is installed.
-        if not pin and "node" in package.kinds and not node.is_installed(run, node_workspace.of(run, package)):
-            raise Missing("What the sources import", run) from None
-        raise
+    config = Forge(run, package).config
+    # Imports that lead into node_modules cannot be followed before it is installed.
+    if "node_modules" in str([config["libs"], config["remappings"]]) and not config["solc"]:
+        _node_modules(run, package, package.name, install=False)
+    return solc.compilers(run, package.path, config)
+
+
+def _matrix_needs(run: Run) -> Iterator[Need]:
+    if not (run.root / "noxfile.py").is_file():
+        return
+    argv = [sys.executable, "-m", "nox", "--list", "--json", "--session", "matrix"]
+    listed = process.run(argv, env=environment.for_installers(run), cwd=run.root)
+    # Nox fails if there is no such session, and then there are no legs.
+    for kind, version in re.findall(r'"runtime": "(node|python)([0-9.]+)"', listed.stdout):
+        find = node.runtime if kind == "node" else python.interpreter
+        yield _one(f"{kind} {version} for the matrix", partial(find, run, version))
 
 
 def _solc_pins(package: Package) -> list[str | None]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from gatewright.core import files
 from gatewright.core.run import Run
 from gatewright.core.toolchain import machine, npm
 from gatewright.core.toolchain.tool import Tool, host, recorded
@@ -15,6 +16,14 @@ _VERSION = r"Version: (\S+?)(?:-stable|-v[0-9.]+)?(?:\s|$)"
 
 def tool(run: Run, name: Name) -> Tool:
     return recorded(run, run.once(("foundry", name), lambda: _find(run, name) or _fetch(run, name)))
+
+
+def neutral_folder(run: Run) -> Path:
+    """Where forge finds no .env: it loads the one here, beside the nearest foundry.toml, or at git's root."""
+    folder = run.state / "forge-cwd"
+    if not (folder / "foundry.toml").exists():
+        files.write(folder / "foundry.toml", "")
+    return folder
 
 
 def _find(run: Run, name: Name) -> Tool | None:

@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gatewright.core import files
 from gatewright.core.environment import for_installers
+from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.core.toolchain import (
     cache,
@@ -44,14 +46,14 @@ class NodeEnv:
 
     def env(self, base: Mapping[str, str]) -> dict[str, str]:
         """`base` with this Node, the manager and the installed programs first on PATH."""
-        installed = os.pathsep.join([*map(str, self._bin_folders()), base.get("PATH", os.defpath)])
+        installed = os.pathsep.join([*map(str, self.bin_folders), base.get("PATH", os.defpath)])
         return path_with({**base, "PATH": installed}, self.node, self.manager)
 
     def command(self, name: str) -> list[str] | None:
         """What runs an installed program, such as vitest, under this Node. None if it is not installed."""
         if (self.root / ".pnp.cjs").is_file():
             return self._plug_and_play(name)
-        found = machine.programs(folder / name for folder in self._bin_folders())
+        found = machine.programs(folder / name for folder in self.bin_folders)
         return _under(self.node, _target(found[0])) if found else None
 
     def script(self, name: str) -> list[str]:
@@ -62,7 +64,8 @@ class NodeEnv:
         """What runs the package manager with these arguments."""
         return [*_under(self.node, self.manager.path), *arguments]
 
-    def _bin_folders(self) -> list[Path]:
+    @property
+    def bin_folders(self) -> list[Path]:
         folders = (each for each in (self.folder, *self.folder.parents) if each.is_relative_to(self.root))
         return [folder / "node_modules/.bin" for folder in folders]
 
@@ -80,7 +83,9 @@ def environment(run: Run, package: Package) -> NodeEnv:
     workspace = node_workspace.of(run, package)
     node, manager = runtime(run), recorded(run, node_manager.resolve(run, workspace))
     run.once(("node_modules", workspace.root), lambda: _install(run, workspace, manager))
-    return NodeEnv(workspace, package.path, node, manager)
+    found = NodeEnv(workspace, package.path, node, manager)
+    _refuse_other_node(run, found)
+    return found
 
 
 def is_installed(run: Run, workspace: NodeWorkspace) -> bool:
@@ -110,6 +115,17 @@ def _install(run: Run, workspace: NodeWorkspace, manager: Tool) -> None:
 
     if tracker := node_install.tracker(run, workspace, manager):
         tracker.ensure(f"the dependencies in {workspace.root} with {manager.name} {manager.version}", install)
+
+
+def _refuse_other_node(run: Run, found: NodeEnv) -> None:
+    """Managers put .bin first for scripts, so a Node among the dependencies would win over ours."""
+    for program in machine.programs(folder / "node" for folder in found.bin_folders):
+        other = run.once(("node at", program), partial(node_runtime.at, run, program))
+        if other and other.version != found.node.version:
+            raise UsageError(
+                f"{program} is Node {other.version}, so scripts would not run on {found.node.version}.",
+                "Pin that version in .node-version, or take Node out of the dependencies.",
+            )
 
 
 def _target(program: Path) -> Path:

@@ -16,6 +16,7 @@ from gatewright.core.toolchain.tool import Tool, host
 _BERRY = "@yarnpkg/cli-dist"
 _PIN = re.compile(r"(pnpm|npm|yarn|bun)@([0-9]+\.[0-9]+\.[0-9]+(?:-[\w.]+)?)(?:\+(\w+)\.([0-9a-f]+))?")
 _EXACT = r"[0-9]+\.[0-9]+\.[0-9]+"
+_LOCKED_PNPM = re.compile(rf"(?s)packageManagerDependencies:.*?\spnpm:\s+specifier:[^\n]*\s+version: ({_EXACT})")
 
 
 class Wanted(NamedTuple):
@@ -31,7 +32,6 @@ class Wanted(NamedTuple):
 _BY_LOCKFILE = (
     (r"lockfileVersion: ['\"]?5", Wanted("pnpm", "7.33.7", r"7\..*")),
     (r"lockfileVersion: ['\"]?6", Wanted("pnpm", "8.15.9", r"8\..*")),
-    (r"packageManagerDependencies:", Wanted("pnpm", "12.31.0", r"(1[1-9]|[2-9]\d)\..*")),
     (r"", Wanted("pnpm", "10.18.3", r"(9|\d\d)\..*")),
     (r"__metadata:\s+version: [4-6]\b", Wanted("yarn", "3.8.7", r"[23]\..*")),
     (r"__metadata:\s+version: [78]\b", Wanted("yarn", "4.10.3", r"4\.(\d|10)\..*")),
@@ -55,6 +55,8 @@ def wanted(workspace: NodeWorkspace) -> Wanted:
     name = _named(workspace)
     lockfile = lockfile_of(workspace, name)
     top = machine.head(lockfile, 2048).decode(errors="replace") if lockfile else ""
+    if locked := _LOCKED_PNPM.search(top):  # every pnpm hands over to that one
+        return Wanted(name, locked[1], re.escape(locked[1]))
     return next(row for pattern, row in _BY_LOCKFILE if row.name == name and re.search(pattern, top))
 
 

@@ -20,17 +20,22 @@ _FLOATING = ("", "node", "stable", "latest", "current", "system", "default", "lt
 def runtime(run: Run, version: str | None = None) -> Tool:
     """`version`, else the matrix leg's, else the project's pin, else the first on PATH."""
     asked = version or run.options.node
-    return recorded(run, _at(run, _version(asked, "The Node version") if asked else pin(run)))
+    return recorded(run, _chosen(run, _version(asked, "The Node version") if asked else pin(run)))
 
 
 def development(run: Run) -> Tool:
     """The project's own Node, also on a matrix leg."""
-    return _at(run, pin(run))
+    return _chosen(run, pin(run))
 
 
 def any_node(run: Run) -> Tool:
     """For Gatewright's own scripts, to which the version does not matter."""
-    return _at(run, None if machine.on_path("node") else pin(run))
+    return _chosen(run, None if machine.on_path("node") else pin(run))
+
+
+def at(run: Run, path: Path, source: str = "machine") -> Tool | None:
+    """The Node at `path`, if it starts."""
+    return machine.runtime_at(run, path, "node", _PROBE, source)
 
 
 def pin(run: Run) -> str | None:
@@ -51,19 +56,19 @@ def _version(text: str, source: str) -> str | None:
     return match[1]
 
 
-def _at(run: Run, wanted: str | None) -> Tool:
+def _chosen(run: Run, wanted: str | None) -> Tool:
     return run.once(("node", wanted), lambda: _matching(run, wanted) if wanted else _first(run))
 
 
 def _first(run: Run) -> Tool:
-    if found := next(filter(None, (_probe(run, path) for path in machine.on_path("node"))), None):
+    if found := next(filter(None, (at(run, path) for path in machine.on_path("node"))), None):
         return found
     raise CouldNotRun("Node is not on PATH.", "Install Node 20 or newer, or pin a version in .node-version.")
 
 
 def _matching(run: Run, wanted: str) -> Tool:
     def first(paths: Iterable[Path]) -> Tool | None:
-        tools = filter(None, (_probe(run, path) for path in paths))
+        tools = filter(None, (at(run, path) for path in paths))
         return next((tool for tool in tools if satisfies(tool.version, wanted)), None)
 
     candidates = [*machine.on_path("node"), *_kept_by_nvm(wanted)]
@@ -81,11 +86,7 @@ def _kept_by_nvm(wanted: str) -> list[Path]:
 
 def _fetch(run: Run, wanted: str) -> Tool:
     path = conda.install(run, "nodejs", wanted, f"Node {wanted}", "bin/node")
-    found = _probe(run, path, conda.SOURCE)
+    found = at(run, path, conda.SOURCE)
     if not found or not satisfies(found.version, wanted):
         raise machine.wrong_download(f"Node {wanted}", found.version if found else None, path.parents[1])
     return found
-
-
-def _probe(run: Run, path: Path, source: str = "machine") -> Tool | None:
-    return machine.runtime_at(run, path, "node", _PROBE, source)

@@ -1,8 +1,10 @@
 """Which solc versions a project needs, and the variables that make forge use exactly those."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,12 @@ from gatewright.core.toolchain import cache, foundry, machine, solc_native, solc
 from gatewright.core.toolchain.tool import Tool
 
 _PIN = re.compile(r"(?:solc:)?([0-9]+\.[0-9]+\.[0-9]+)(?:\+.*)?")
+_SKIP_ALIASES = {"test": "*.t.sol", "tests": "*.t.sol", "script": "*.s.sol", "scripts": "*.s.sol"}
 
 
 class _Resolved(msgspec.Struct):
     version: str
+    paths: list[str]
 
 
 def forge_env(
@@ -74,20 +78,34 @@ def _at_path(run: Run, project: Path, pin: str) -> Tool:
 def _asked_by_pragmas(run: Run, project: Path, config: Mapping[str, Any], env: Mapping[str, str] | None) -> list[str]:
     """forge's own answer, so that imports, remappings and restrictions count as they do in a build."""
 
-    def resolve() -> list[str]:
-        # Resolving downloads nothing; offline, it would consider only the installed versions.
-        variables = {**(env or environment.for_tests(run, project)), **folders, "FOUNDRY_OFFLINE": "false"}
-        argv: process.Argv = [foundry.tool(run, "forge").path, "compiler", "resolve", "--json"]
-        result = process.run(argv, env=variables, cwd=project).require(
-            f"Choosing solc from the pragmas in {project}: forge",
-            "Correct the pragmas or imports that it names, or pin `solc` in foundry.toml.",
-            GateFailed,
-        )
-        found = files.parse_json(result.stdout or "{}", dict[str, list[_Resolved]], "forge compiler resolve")
-        return sorted({each.version.partition("+")[0] for each in found.get("Solidity", [])})
+    def is_built(path: str) -> bool:
+        patterns = (_SKIP_ALIASES.get(each, each).removeprefix("./") for each in config.get("skip", ()))
+        return not any(fnmatchcase(path, pattern) for pattern in patterns)
 
-    folders = {f"FOUNDRY_{key.upper()}": config[key] for key in ("src", "test", "script") if key in config}
-    return run.once(("pragmas", project, cache.digest(config)), resolve)
+    found = run.once(("pragmas", project, cache.digest(config)), lambda: _resolve(run, project, config, env))
+    return sorted({each.version.partition("+")[0] for each in found if any(map(is_built, each.paths))})
+
+
+def _resolve(run: Run, project: Path, config: Mapping[str, Any], env: Mapping[str, str] | None) -> list[_Resolved]:
+    folders = _absolute_folders(project, config)
+    # Resolving downloads nothing; offline, it would consider only the installed versions.
+    variables = {**(env or environment.for_tests(run, project)), **folders, "FOUNDRY_OFFLINE": "false"}
+    forge = foundry.tool(run, "forge").path
+    argv: process.Argv = [forge, "compiler", "resolve", "--json", "-v", "--root", project]
+    result = process.run(argv, env=variables, cwd=foundry.neutral_folder(run)).require(
+        f"Choosing solc from the pragmas in {project}: forge",
+        "Correct the pragmas or imports that it names, or pin `solc` in foundry.toml.",
+        GateFailed,
+    )
+    by_language = files.parse_json(result.stdout or "{}", dict[str, list[_Resolved]], "forge compiler resolve")
+    return by_language.get("Solidity", [])
+
+
+def _absolute_folders(project: Path, config: Mapping[str, Any]) -> dict[str, str]:
+    """Unlike a build, `compiler resolve` takes these as relative to where it starts, not to `--root`."""
+    folders = {key: str(project / config.get(key, key)) for key in ("src", "test", "script")}
+    folders["libs"] = json.dumps([str(project / lib) for lib in config.get("libs", ["lib"])], ensure_ascii=False)
+    return {f"FOUNDRY_{key.upper()}": value for key, value in folders.items()}
 
 
 def _home_with(run: Run, tools: Sequence[Tool]) -> Path:

@@ -27,7 +27,7 @@ class Missing(CouldNotRun):
         cause = "--offline" if run.config.toolchain.downloads else setting
         super().__init__(
             f"{what} is not installed, and {cause} forbids a download.",
-            "Install it, or run `invoke doctor --install` with downloads allowed.",
+            "Install it, or run `invoke doctor --install` while online.",
         )
 
 
