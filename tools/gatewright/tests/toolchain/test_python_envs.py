@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gatewright
 import pytest
 from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.toolchain import Missing, poetry, python, uv
@@ -63,6 +64,15 @@ def test_a_member_that_the_running_environment_lacks_is_installed_from_the_roots
     with pytest.raises(GateFailed, match=r"uv\.lock does not match.*Run `uv lock`"):
         environment_of(project)
     assert (project.root / "uv.lock").read_bytes() == before
+
+
+def test_a_root_whose_pins_the_running_environment_breaks_gets_its_own(project):
+    project.write({"pyproject.toml": APP, "requirements-dev.txt": "# ours\ngatewright", "src/app.py": ""})
+    found = environment_of(project, "root")
+    assert version_in(found, "idna") == "3.7"
+    code = "import app, gatewright; print(gatewright.__file__, end='')"
+    linked = subprocess.check_output([found.python, "-I", "-c", code], text=True)
+    assert Path(linked).samefile(gatewright.__file__)
 
 
 def test_a_missing_version_is_an_error_even_behind_a_shim(project, empty_home, empty_cache, on_path):

@@ -12,7 +12,7 @@ from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.core.toolchain import cache, machine
 from gatewright.core.toolchain.python_install import Installer, installed
-from gatewright.core.toolchain.python_project import Project, workspace_of
+from gatewright.core.toolchain.python_project import Project, canonical, workspace_of
 from gatewright.core.toolchain.python_runtime import interpreter, running
 from gatewright.core.toolchain.tool import Tool, recorded, satisfies
 from gatewright.core.toolchain.uv import tool as uv
@@ -101,11 +101,26 @@ def _allowed_version(project: Project) -> str:
 def _running_holds(project: Project) -> bool:
     """Whether the environment that runs Gatewright has what the project needs, from this checkout."""
     present = installed(Path(sys.prefix))
-    if not project.needed | {"pytest", "pytest-xdist"} <= present.keys():
+    if not all(_is_met(line, present) for line in project.requirements):
         return False
-    if not (project.is_installable and project.name):
+    if not project.is_installable:
         return True
+    if project.name not in present:
+        return False
     origin = present[project.name] / "direct_url.json"
     recorded_origin = files.read_json(origin, dict[str, object]) if origin.is_file() else {}
     editable = recorded_origin.get("dir_info") == {"editable": True}
     return editable and recorded_origin.get("url") == project.folder.as_uri()
+
+
+def _is_met(line: str, present: Mapping[str, Path]) -> bool:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    try:
+        wanted = Requirement(re.split(r"(?:^|\s)(?:#|--|\\)", line)[0])
+    except InvalidRequirement:  # a comment, or an option of a requirements file
+        return True
+    if wanted.marker and not wanted.marker.evaluate():
+        return True
+    found = present.get(canonical(wanted.name))
+    return found is not None and wanted.specifier.contains(found.stem.partition("-")[2], prereleases=True)

@@ -14,6 +14,8 @@ from gatewright.core.toolchain.tool import Tool, may_download
 
 # What the tiers and the pytest plugin need beside the package. A version that the package has is kept.
 COMPANIONS = ("pytest", "pytest-xdist", "coverage", "msgspec")
+# The library is not on PyPI, where anyone could take its name. A marker that never holds drops it.
+_NOT_THE_LIBRARY = "gatewright ; sys_platform == 'none'"
 LIBRARY = Path(gatewright.__file__).parent
 
 
@@ -44,7 +46,9 @@ class Installer:
         else:
             self._resolve()
         self._add_companions()
-        self._link_library()
+        for site in self._prefix.glob("lib/python3*/site-packages"):
+            self._link_library(site)
+            self._link_sources(site)
 
     def _sync(self) -> None:
         groups = {f"--group={name}" for project in self._projects for name in project.groups}
@@ -65,20 +69,26 @@ class Installer:
             from_index = (path for path in present.values() if not (path / "direct_url.json").exists())
             self._pip([], missing, [path.stem.replace("-", "==") for path in from_index])
 
-    def _link_library(self) -> None:
+    def _link_library(self, site: Path) -> None:
         """The plugin, without the library's dependencies, which could conflict with the package's pins."""
         if "gatewright" not in installed(self._prefix):
-            for site in self._prefix.glob("lib/python3*/site-packages"):
-                (site / "gatewright").unlink(missing_ok=True)
-                (site / "gatewright").symlink_to(LIBRARY)
+            (site / "gatewright").unlink(missing_ok=True)
+            (site / "gatewright").symlink_to(LIBRARY)
+
+    def _link_sources(self, site: Path) -> None:
+        """pip installs a project that names no build system, and its tests rely on that; uv does not."""
+        unbuilt = (each for each in self._projects if each.name and not each.is_installable)
+        files.write(site / "gatewright-sources.pth", "".join(f"{each.folder / 'src'}\n" for each in unbuilt))
 
     def _pip(self, arguments: list[str], requirements: list[str], constraints: list[str]) -> None:
-        for flag, lines in (("requirements", requirements), ("constraints", constraints)):
-            if lines:
-                files.write(self._prefix / f"{flag}.txt", "\n".join(lines))
-                arguments = [*arguments, f"--{flag}={self._prefix / flag}.txt"]
-        if arguments:
-            self._uv("pip", "install", "--compile-bytecode", f"--python={self._prefix}", *arguments)
+        if not (arguments or requirements):
+            return
+        lists = {"requirements": requirements, "constraints": constraints, "overrides": [_NOT_THE_LIBRARY]}
+        paths = {flag: self._prefix / f"{flag}.txt" for flag, lines in lists.items() if lines}
+        files.write_all({path: "\n".join(lists[flag]) for flag, path in paths.items()})
+
+        listed = [f"--{flag}={path}" for flag, path in paths.items()]
+        self._uv("pip", "install", "--compile-bytecode", f"--python={self._prefix}", *arguments, *listed)
 
     def _uv(self, *arguments: str | Path) -> None:
         result = uv.call(self._run, arguments, self._folder, UV_PROJECT_ENVIRONMENT=str(self._prefix))

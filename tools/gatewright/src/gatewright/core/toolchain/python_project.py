@@ -1,7 +1,6 @@
 """What a Python package needs for its tests, in whichever style its files declare it."""
 
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ _FOR_CHECKS = re.compile(r"(dev|develop|development|tests?|testing|lint|typing|t
 _REQUIREMENTS = re.compile(
     rf"(requirements([-_./](base|{_FOR_CHECKS.pattern}))?|{_FOR_CHECKS.pattern}[-_/]requirements)\.txt"
 )
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 
 
 def canonical(name: str) -> str:
@@ -79,8 +77,8 @@ class Project:
         return [*(self.folder / name for name in names), *self.requirement_files, *included, *constraints]
 
     @property
-    def needed(self) -> set[str]:
-        """The distributions that it needs on every platform."""
+    def requirements(self) -> list[str]:
+        """All that it declares for its checks, with whatever else stands in its requirements files."""
         groups, extras = self.table("dependency-groups"), self.table("project", "optional-dependencies")
         declared = [
             *self.table("project").get("dependencies", []),
@@ -89,7 +87,7 @@ class Project:
             *self.poetry_requirements(),
             *(line for path in self.requirement_files for line in files.read_text(path).splitlines()),
         ]
-        return set(_names(declared)) | ({self.name} if self.is_installable and self.name else set())
+        return [line for line in declared if isinstance(line, str)]
 
     def poetry_requirements(self) -> list[str]:
         """Poetry's own tables, which no other installer reads."""
@@ -122,9 +120,3 @@ def workspace_of(run: Run, package: Package) -> list[Project]:
         return found
 
     return run.once("python workspaces", find).get(package.path) or [Project(package.path, package.pyproject)]
-
-
-def _names(requirements: Iterable[object]) -> Iterator[str]:
-    for line in requirements:
-        if isinstance(line, str) and ";" not in line and (match := _NAME.match(line.strip())):
-            yield canonical(match[0])
