@@ -1,0 +1,1 @@
+"""The commands that manage fork caches, and the one that lends them."""

@@ -1,0 +1,52 @@
+"""`fork.warm`: fills the caches, so that later runs need no endpoint."""
+
+from msgspec.structs import replace
+
+from gatewright.core.errors import UsageError
+from gatewright.core.run import Run
+from gatewright.engines.fork import prefetch, session, sources
+from gatewright.engines.report import Check, ForkUse
+from gatewright.gates import jobs, tiers
+from gatewright.gates.verdict import Verdict
+
+
+def check(run: Run) -> Verdict:
+    """Prefetch an earlier pin's keys, then run the fork tier, which alone knows what else it reads."""
+    if run.options.offline:
+        raise UsageError("fork.warm fetches, so it cannot be offline.", "Drop --offline.")
+    run = run.within("fork", "external-readonly")
+    fetched = _prefetch(run)
+    if not jobs.plan(run, "fork"):
+        return replace(fetched, notes=[*fetched.notes, "No fork test is selected, so none was run."])
+    tested = tiers.check(run, "fork")
+    return replace(tested, notes=[*fetched.notes, *tested.notes], fork=_summed([*fetched.fork, *tested.fork]))
+
+
+def _prefetch(run: Run) -> Verdict:
+    configured = sources.configured(run)
+    with session.service_for(run, configured) as service:
+        for source in configured:
+            source.check()
+            if source.reachable and source.block is not None:
+                chain = service.add(source)
+                service.call(service.inherit(chain, source))
+                service.call(prefetch.ask_again(chain.pin))
+            elif source.settings.required and not source.reachable:
+                raise source.unreachable(f"Warming `{source.name}` needs its endpoint")
+    chains = service.server.chains.values()
+    return Verdict.of(
+        [Check("", chain.name, "passed") for chain in chains],
+        noun="pinned chain",
+        notes=service.journal.notes(),
+        fork=[use for chain in chains for use in chain.usage()],
+    )
+
+
+def _summed(uses: list[ForkUse]) -> list[ForkUse]:
+    total: dict[tuple[str, int], ForkUse] = {}
+    for use in uses:
+        earlier = total.get((use.name, use.block), replace(use, upstream_calls=0, retries=0))
+        total[use.name, use.block] = replace(
+            use, upstream_calls=use.upstream_calls + earlier.upstream_calls, retries=use.retries + earlier.retries
+        )
+    return list(total.values())
