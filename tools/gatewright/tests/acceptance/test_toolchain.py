@@ -82,7 +82,8 @@ def node_workspace(root, manager, monkeypatch):
     # yarn has a registry of its own, and does not read npm's settings.
     monkeypatch.setenv("YARN_REGISTRY" if manager == "yarn-1" else "YARN_NPM_REGISTRY_SERVER", registry)
     monkeypatch.setenv("YARN_ENABLE_TELEMETRY", "0")
-    monkeypatch.setenv("YARN_DISABLE_SELF_UPDATE_CHECK" if manager == "yarn-1" else "YARN_ENABLE_COLORS", "true")
+    if manager == "yarn-1":
+        monkeypatch.setenv("YARN_DISABLE_SELF_UPDATE_CHECK", "true")
     manifest = {"private": True, "workspaces": ["app"], "packageManager": pin}
     write(root, {"package.json": json.dumps(manifest), **app(), **settings})
     return pin

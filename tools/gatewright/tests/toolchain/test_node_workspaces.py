@@ -165,3 +165,9 @@ def test_a_node_among_the_dependencies_may_not_take_over_the_scripts(project):
     (project.root / "app/node_modules/.bin/node").chmod(0o755)
     with pytest.raises(UsageError, match=r"is Node 18\.0\.0, so scripts would not run on"):
         environment_of(project)
+
+
+def test_a_foundry_project_that_only_lists_node_modules_has_nothing_to_install(project):
+    project.write({"app/foundry.toml": '[profile.default]\nlibs = ["lib", "node_modules"]'})
+    assert environment_of(project).command("tsc") is None
+    assert [path.name for path in (project.root / "app").iterdir()] == ["foundry.toml"]

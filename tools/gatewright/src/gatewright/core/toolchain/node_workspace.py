@@ -76,8 +76,8 @@ def of(run: Run, package: Package) -> NodeWorkspace:
 
     above = [each for each in (package.path, *package.path.parents) if each.is_relative_to(run.root)]
     roots = [each for each in above if any((each / name).is_file() for name in ("package.json", _SETTINGS[0]))]
-    if not roots:
-        raise UsageError(f"There is no package.json at or above {package.path}.", "Add one.")
+    if not roots:  # many a foundry.toml lists node_modules and has none
+        return at(package.path)
     nearest = at(roots[0])
     listing = (workspace for workspace in map(at, roots[1:]) if workspace.lists(nearest.root))
     # A lockfile of its own says that it is installed alone, unless the workspace has one too.
