@@ -1,0 +1,17 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gatewright.faces.tasks.define import stage
+
+if TYPE_CHECKING:
+    from gatewright.core.run import Run
+    from gatewright.gates.verdict import Verdict
+
+
+@stage("docs.check", strict="Fail on warnings too.")
+def check(run: Run, strict: bool = False) -> Verdict:
+    """Check links, anchors, the navigation and the catalogues."""
+    from gatewright.gates import docs
+
+    return docs.check(run, strict=strict)

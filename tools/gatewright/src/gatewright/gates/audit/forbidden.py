@@ -1,0 +1,95 @@
+"""One rule of `audit.scope`, applied to a file."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase, translate
+
+from gatewright.core.config.audit import ScopeRule
+from gatewright.core.errors import UsageError
+from gatewright.core.run import Run
+from gatewright.gates.audit import allowances, imports, rules, shapes
+from gatewright.gates.audit import source as sources
+from gatewright.gates.audit.findings import Finding, Survey, line_of_setting
+from gatewright.gates.audit.source import IDENTIFIER, Source, Span
+
+
+class Forbidden:
+    def __init__(self, run: Run, name: str, rule: ScopeRule) -> None:
+        self._run, self._rule, self.name, self.required = run, rule, name, rule.required
+        table = f"[tool.gatewright.audit.scope.{name}]"
+        if name in rules.NAMES:
+            raise UsageError(f"{table} has the name of a built-in rule.", "Rename it.")
+        self._names = re.compile("|".join(map(translate, rule.names)))
+        self._shapes = shapes.compiled(rule.shapes, table)
+
+    def apply(self, survey: Survey, source: Source) -> None:
+        rule = self._rule
+        if not (rule.names or rule.imports or self._shapes[source.language]):
+            return
+        survey.applied[self.name] += 1
+        for offset, what in (*self._named(source), *self._imported(source), *self._shaped(source)):
+            message = f"{what} is forbidden here. {rule.reason}"
+            survey.findings.append(Finding.at(source, source.line_at(offset), self.name, message, rule.severity))
+
+    def matches_nothing(self) -> Finding:
+        line = line_of_setting(sources.read(self._run.root, "pyproject.toml"), f"scope.{self.name}")
+        message = "The rule's `paths` match no code, so it guards nothing. Correct them, or set `required = false`."
+        return Finding("pyproject.toml", line, self.name, message)
+
+    def _named(self, source: Source) -> Iterator[tuple[int, str]]:
+        """A string counts if it is the name and no more, as in `vault["sweep"]`; a sentence is prose."""
+        if self._rule.names:
+            used = [Span(found.start(), found[0]) for found in source.in_code(IDENTIFIER)]
+            for span in (*used, *(each for each in source.strings if IDENTIFIER.fullmatch(each.text))):
+                if self._names.match(span.text):
+                    glob = next(glob for glob in self._rule.names if fnmatchcase(span.text, glob))
+                    yield span.start, f"The name `{glob}`"
+
+    def _imported(self, source: Source) -> Iterator[tuple[int, str]]:
+        for each in imports.of(source) if self._rule.imports else ():
+            spellings = self._spellings(source, each.module)
+            for glob in self._rule.imports:
+                if any(_is_within(spelling, glob, source) for spelling in spellings):
+                    yield each.start, f"Importing `{glob}`"
+
+    def _shaped(self, source: Source) -> Iterator[tuple[int, str]]:
+        for shape in self._shapes[source.language]:
+            yield from ((offset, f"`{shape.text}`") for offset in shape.find(source))
+
+    def _spellings(self, source: Source, module: str) -> set[str]:
+        """The names that a rule may know a module by: as written, by its path, and in Python by its full name."""
+        target = imports.target(source, module)
+        if source.language == "solidity" and not target:
+            target = self._run.workspace.owner_of(source.path).from_root(module)
+        if source.language == "python" and target:
+            return {module, target, self._dotted(target)}
+        bare = module.removeprefix("node:")
+        return {module, target or module, *([bare, f"node:{bare}"] if source.language == "typescript" else [])}
+
+    def _dotted(self, path: str) -> str:
+        top = posixpath.dirname(path)
+        while top and (self._run.root / top / "__init__.py").exists():
+            top = posixpath.dirname(top)
+        return path.removeprefix(f"{top}/").replace("/", ".")
+
+
+def with_allowances(run: Run, path: str) -> Source | None:
+    """A file that no rule covers any more can still hold a stale exemption."""
+    with suppress(sources.Unreadable):  # `audit.quality` reports it
+        if (source := sources.read(run.root, path)) and allowances.MARK in source.text:
+            return source
+    return None
+
+
+def _is_within(module: str, glob: str, source: Source) -> bool:
+    """`viem` covers `viem/chains` and `web3` covers `web3.types`, but neither covers a longer name."""
+    glob = glob.rstrip("/")
+    if source.language == "python":
+        return any(fnmatchcase(module, each) for each in (glob, f"{glob.removesuffix('.py')}[./]*"))
+    stem = re.sub(r"\.(?:sol|[cm]?[jt]sx?)$", "", glob) if "/" in glob else glob
+    ending = r"\.(?:sol|[cm]?[jt]sx?)$" if "/" in module else "$"
+    return (
+        fnmatchcase(module, glob) or fnmatchcase(module, f"{glob}/*") or fnmatchcase(re.sub(ending, "", module), stem)
+    )

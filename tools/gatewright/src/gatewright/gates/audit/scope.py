@@ -1,0 +1,52 @@
+"""`audit.scope`: the names, shapes and imports that the project forbids, by path."""
+
+from gatewright.core.files import matcher
+from gatewright.core.run import Run
+from gatewright.gates import selection
+from gatewright.gates.audit import reach
+from gatewright.gates.audit.source import is_code
+from gatewright.gates.verdict import Skip, Verdict
+
+
+def foresee(run: Run) -> Skip | None:
+    rules = run.config.audit.scope
+    if not rules:
+        return Skip("No rule is set under [tool.gatewright.audit.scope].", absent=True)
+    covered = _covered(run)
+    if any(rules[name].required and not files for name, files in covered.items()):
+        return None
+    files = sorted(set().union(*covered.values()))
+    if reach.to_read(run, files):
+        return None
+    return selection.of(run).nothing("code under a scope rule", exists=bool(files))
+
+
+def check(run: Run, *, strict: bool = False) -> Verdict:
+    from gatewright.gates.audit import allowances, findings, forbidden
+
+    settings, covered = run.config.audit, _covered(run)
+    rules = [forbidden.Forbidden(run, name, rule) for name, rule in settings.scope.items()]
+    code = list(filter(is_code, run.workspace.files))
+    survey = findings.Survey.of(settings.scope, code, chosen := reach.to_read(run, code))
+    for path in chosen:
+        applying = [rule for rule in rules if path in covered[rule.name]]
+        if applying and (source := survey.open(run, path)):
+            for rule in applying:
+                rule.apply(survey, source)
+        elif not applying:
+            source = forbidden.with_allowances(run, path)
+        if source:
+            allowances.collect(survey, source, settings.scope, None)
+    survey.findings += [rule.matches_nothing() for rule in rules if rule.required and not covered[rule.name]]
+    exemptions = [each for each in settings.exemptions if each.rule in settings.scope]
+    return findings.conclude(run, survey, findings.Policy(exemptions, strict=strict))
+
+
+def _covered(run: Run) -> dict[str, set[str]]:
+    """The code files of each rule."""
+
+    def find() -> dict[str, set[str]]:
+        code = list(filter(is_code, run.workspace.files))
+        return {name: set(filter(matcher(rule.paths), code)) for name, rule in run.config.audit.scope.items()}
+
+    return run.once("scope files", find)
