@@ -1,0 +1,78 @@
+"""`gas.check`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from gatewright.core.errors import GateFailed
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.engines.report import Check
+from gatewright.gates.gas import baseline, keys, settings, subjects
+from gatewright.gates.gas.baseline import Baseline
+from gatewright.gates.gas.compare import Change, compare
+from gatewright.gates.gas.measure import Measurement, measure
+from gatewright.gates.gas.policy import Policy
+from gatewright.gates.gas.report import Report
+from gatewright.gates.verdict import Verdict
+
+
+def check(run: Run) -> Verdict:
+    report, policy = Report(run), Policy(run.config.gas)
+    baselines = required_baselines(report)
+    compared, filtered = {}, False
+    for each in measured(report, [*baselines]):
+        compared[each.package] = _judge(report, each, baselines[each.package], policy)
+        filtered = filtered or each.scope.filtered
+    keys.audit(report, policy, compared, filtered)
+    return report.verdict("Gas against the baseline")
+
+
+def required_baselines(report: Report, commit: str | None = None) -> Mapping[Package, Baseline]:
+    """Those of the selected packages. One without a baseline fails, and its tests are not run."""
+    found = {}
+    for package in subjects.selected(report.run):
+        try:
+            found[package] = baseline.required(report.run, package, commit)
+        except GateFailed as error:
+            report.checks.append(Check.of_error(package.name, "baseline", error))
+    return found
+
+
+def measured(report: Report, packages: Sequence[Package]) -> Iterator[Measurement]:
+    """The measurements of the packages whose tests pass. The others' failures go into the report."""
+    result = measure(report.run, packages)
+    report.notes += result.notes
+    report.fork += result.fork
+    for each in result.packages:
+        report.checks += [failure for failure in each.failures if failure not in report.checks]
+        report.complete = report.complete and not each.scope.filtered
+        if each.failures:
+            report.note(each.package, "The tests did not pass, so their gas was not looked at.")
+        else:
+            yield each
+
+
+def _judge(report: Report, now: Measurement, recorded: Baseline, policy: Policy) -> list[Change]:
+    changes = compare(recorded.entries, now.entries, now.scope.why_not_run)
+    if differences := settings.differences(recorded.settings or {}, now.settings):
+        remedy = "Go back to the recorded settings, or run `invoke gas.update`."
+        report.fail(now.package, "settings", f"The baseline is not comparable: {'; '.join(differences)}. {remedy}")
+        return changes
+    if recorded.settings is None:
+        report.note(
+            now.package,
+            "The baseline has no recorded settings, so it was compared as it is; `invoke gas.update` records them.",
+        )
+    if not any(change.compared for change in changes):
+        report.fail(now.package, "baseline", _nothing_compared(now))
+    report.add(now.package, changes, now.settings, policy)
+    return changes
+
+
+def _nothing_compared(now: Measurement) -> str:
+    if now.scope.filtered:
+        remedy = "Widen the filter, or choose the package with --package."
+    elif any(each.gas is not None for each in now.entries):
+        remedy = "Run `invoke gas.update`."
+    else:
+        remedy = "Only unit tests are gated: add one, or list the package in `gas.exclude-packages`."
+    return f"There is nothing to compare: no measured entry is in the baseline. {remedy}"
