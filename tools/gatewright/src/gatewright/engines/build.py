@@ -7,11 +7,13 @@ import posixpath
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from gatewright.core import environment, files, git, process
+from gatewright.core.config.package import Shipping
 from gatewright.core.errors import GateFailed
 from gatewright.core.log import log
 from gatewright.core.run import Run
@@ -19,7 +21,10 @@ from gatewright.core.toolchain import node
 from gatewright.core.workspace import Package
 
 _DEPENDENCY_FIELDS = ("dependencies", "peerDependencies", "optionalDependencies", "devDependencies")
-_OUTPUT_FIELDS = ("main", "module", "types", "typings", "bin", "exports", "publishConfig")
+_OUTPUT_FIELDS = ("main", "module", "types", "typings", "bin", "exports", "directory")
+# Else pnpm, before it runs a script, installs again and records its own version in the lockfile.
+_NO_INSTALL = {"pnpm_config_verify_deps_before_run": "false", "pnpm_config_pm_on_fail": "ignore"}
+_NEVER_OUTPUT = ("", ".", "..", ".git", "node_modules")
 # What a compiler leaves beside its output to skip work. With the output gone, it would emit nothing.
 _BUILD_MEMORY = ("*.tsbuildinfo", "node_modules/.cache/*.tsbuildinfo", "node_modules/.tmp/*.tsbuildinfo")
 
@@ -85,12 +90,16 @@ def _build_once(run: Run, package: Package) -> None:
 
 def _build(run: Run, package: Package, tools: node.NodeEnv) -> None:
     log.info("building %s", package.name)
-    # The result is shared between stages, so it never gets the keys or endpoints of the one that asked.
-    env = tools.env(environment.for_tests(run.within("build"), package.path))
+    env = script_env(run, package, tools)
     with lock(run, package), tracked_files_kept(run, package, "The `build` script"):
         set_output_aside(run, package)
         built = process.run(tools.script("build"), cwd=package.path, env=env, timeout=run.settings.timeout)
         built.require(f"The `build` script of {package.name}", "Run it in that folder.", GateFailed)
+
+
+def script_env(run: Run, package: Package, tools: node.NodeEnv) -> dict[str, str]:
+    """Output is shared between stages, so a script never gets the keys or endpoints of the one that asked."""
+    return tools.env({**environment.for_tests(run.within("build"), package.path), **_NO_INSTALL})
 
 
 def set_output_aside(run: Run, package: Package) -> None:
@@ -108,22 +117,35 @@ def set_output_aside(run: Run, package: Package) -> None:
 
 
 def _earlier_output(run: Run, package: Package) -> list[Path]:
-    """The folders that the manifest points into and that hold no source: none tracked, no other package."""
-    named = {"dist", *_texts([package.package_json.get(field) for field in _OUTPUT_FIELDS])}
-    folders = {posixpath.normpath(path).partition("/")[0] for path in named} - {"", ".", "..", "node_modules"}
-    visible = {file.partition("/")[0] for file in package.files}
-    # An unignored `dist` is output too. Any other folder that git can see may be sources not yet added.
-    sources = (visible - {"dist"}) | {file.partition("/")[0] for file in _tracked(run, package)}
-    if "forge" in package.kinds:
-        sources.add(package.foundry_toml.get("profile", {}).get("default", {}).get("out", "out"))
-    output = [package.path / name for name in sorted(folders - sources) if (package.path / name).is_dir()]
-    memory = [path for pattern in _BUILD_MEMORY for path in package.path.glob(pattern)]
-    others = [each.path for each in run.workspace.packages if each is not package]
-    return [
-        path
-        for path in output + [path for path in memory if path.name not in _tracked(run, package)]
-        if not any(other.is_relative_to(path) for other in others)
-    ]
+    """For each path that the manifest points at, the outermost part of it that holds no source."""
+    tracked = _tracked(run, package)
+    # An unignored `dist` is output too. Any other file that git can see may be a source not yet added.
+    sources = [*tracked, *(file for file in package.files if not file.startswith("dist/"))]
+    sources += [posixpath.relpath(each.path, package.path) for each in run.workspace.packages]
+    holders = {part for source in sources for part in _steps(source)}
+    outermost = (next((part for part in _steps(path) if part not in holders), None) for path in _named(run, package))
+    memory = (str(path.relative_to(package.path)) for each in _BUILD_MEMORY for path in package.path.glob(each))
+    found = {*filter(None, outermost), *memory} - {*tracked, _forge_output(package)}
+    return [package.path / path for path in sorted(found) if (package.path / path).exists()]
+
+
+def _named(run: Run, package: Package) -> list[str]:
+    """The paths inside the package that consumers are sent to."""
+    tables = (package.package_json, package.package_json.get("publishConfig") or {})
+    configured = run.config.package.packages.get(package.name, Shipping()).directory
+    paths = _texts(["dist", configured, *(table.get(field) for table in tables for field in _OUTPUT_FIELDS)])
+    return [path for path in map(posixpath.normpath, paths) if path.split("/")[0] not in _NEVER_OUTPUT]
+
+
+def _forge_output(package: Package) -> str | None:
+    """forge keeps this folder fresh by itself."""
+    profile = package.foundry_toml.get("profile", {}).get("default", {})
+    return posixpath.normpath(profile.get("out", "out")) if "forge" in package.kinds else None
+
+
+def _steps(path: str) -> Iterator[str]:
+    """`a`, `a/b`, `a/b/c`."""
+    return accumulate(path.split("/"), posixpath.join)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -94,7 +94,7 @@ def _gate(run: Run, release: Release, promise: Promise, given: Sequence[Release]
         try_out = _npm if release.registry == "npm" else _python
         return try_out(run, release, archives, promise, releases.neighbours(run, release, given))
 
-    return summary.Result(release, attempt(IDS[release.registry], rows), archives)
+    return summary.Result(release, promise.shipping, attempt(IDS[release.registry], rows), archives)
 
 
 def _npm(

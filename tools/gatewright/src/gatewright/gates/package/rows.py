@@ -21,6 +21,7 @@ IDS = {
     "pypi": ("wheel", "sdist", "floors", "typed", "contents"),
 }
 
+START_SECONDS = 20
 _DEADLINE = 900.0
 
 
@@ -95,6 +96,11 @@ def slot(run: Run, kind: str = "children") -> threading.Semaphore:
 def child(run: Run, argv: process.Argv, cwd: Path, env: Mapping[str, str], **more: Any) -> process.Result:
     with slot(run):
         return process.run(argv, cwd=cwd, env=env, **{"timeout": _DEADLINE, **more})
+
+
+def crashed(result: process.Result, trace_mark: str) -> bool:
+    """A command has started if it answers --help, refuses it politely, or is still running."""
+    return not result.timed_out and (trace_mark in result.stderr or not 0 <= result.code < 126)
 
 
 def some(names: Iterable[str], most: int = 5) -> str:

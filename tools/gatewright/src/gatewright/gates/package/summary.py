@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gatewright.core.config.package import Shipping
 from gatewright.engines.report import Check, NotRun
 from gatewright.gates.package.archive import Archive
 from gatewright.gates.package.releases import Release
@@ -12,6 +13,7 @@ from gatewright.gates.verdict import Table, Verdict
 
 class Result(NamedTuple):
     release: Release
+    shipping: Shipping
     rows: Sequence[Row]
     archives: Sequence[Archive]
 
@@ -24,12 +26,21 @@ def verdict(results: Sequence[Result], not_run: Sequence[NotRun], *, complete: b
     return Verdict.of(
         [check for gated, check in checks if gated],
         noun="row",
-        not_run=not_run,
+        not_run=[*not_run, *(each for result in results for each in _exemptions(result))],
         tables=list(map(_table, results)),
         notes=[f"{check.package} {check.id} (not gated): {check.reason}" for check in ungated if check.bad],
         details={"artifacts": artifacts, "not_gated": list(map(_ungated, ungated))},
         complete=complete,
     )
+
+
+def _exemptions(result: Result) -> list[NotRun]:
+    """What the configuration took out of the rows that ran."""
+    return [
+        NotRun(f"{result.release.label}: {pattern}", f"listed under `{key}`")
+        for key in ("skip-entries", "ignore-exports", "ignore-imports", "reviewed", "omit")
+        for pattern in getattr(result.shipping, key.replace("-", "_"))
+    ]
 
 
 def _check(release: Release, row: Row) -> Check:

@@ -43,6 +43,9 @@ def problems(tarball: Tarball, declarations: Declarations, shipping: Shipping) -
     yield from contents.leaks(tarball.archive, shipping)
     yield from _missing_targets(tarball)
     yield from _commands(tarball)
+    offered = [entry for entry in tarball.entries() if entry.subpath != "./package.json"]
+    if not (offered or tarball.solidity or tarball.manifest.bin):
+        yield Problem("empty", "Consumers can import nothing from it: give `exports` an entry point.")
     yield from contents.tests(tarball.archive, shipping)
     yield from contents.strays(tarball.archive, shipping, [*_USUAL, *(f"/{path}" for path in named)], _ALWAYS)
     yield from _unanswered_imports(tarball, declarations, shipping)

@@ -13,8 +13,8 @@ import msgspec
 from gatewright.core import environment
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
-from gatewright.gates.package.npm.tarball import Entry
-from gatewright.gates.package.rows import Problem, child, some, together
+from gatewright.gates.package.npm.tarball import Entry, Manifest
+from gatewright.gates.package.rows import START_SECONDS, Problem, child, crashed, some, together
 
 Mode = Literal["require", "import"]
 
@@ -98,6 +98,19 @@ def missing_names(mode: Mode, loads: Loads, ignored: Sequence[str]) -> Iterator[
                 "names-differ",
                 f"`{mode}` of `{specifier}` lacks {some(lacking)}, which `{other}` gives. "
                 "Build both formats from one source.",
+            )
+
+
+def commands(run: Run, consumer: Path, manifest: Manifest) -> Iterator[Problem]:
+    env = node.path_with(environment.for_tests(run), node.runtime(run))
+    for name in [manifest.name] if isinstance(manifest.bin, str) else manifest.bin:
+        program = consumer / "node_modules/.bin" / name.rpartition("/")[2]
+        result = child(run, [program, "--help"], consumer, env, timeout=START_SECONDS) if program.exists() else None
+        if not result or crashed(result, "\nNode.js v"):
+            yield Problem(
+                "command",
+                f"`{program.name} --help` crashes: ship its file, and declare what it imports.",
+                result.output if result else "",
             )
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from gatewright.core import environment
 from gatewright.core.errors import GateFailed
+from gatewright.core.process import Argv
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node, node_manager, npm
 from gatewright.engines import build
@@ -11,6 +11,8 @@ from gatewright.gates.package import outage
 from gatewright.gates.package.npm import consumer
 from gatewright.gates.package.publishable import Source
 from gatewright.gates.package.rows import child, slot
+
+NPM = "10.9.4"
 
 _PACK = {
     "pnpm": ("pack", "--pack-destination", "{folder}"),
@@ -25,11 +27,15 @@ def from_source(run: Run, source: Source) -> Path:
     package = source.package
     tools = node.environment(run, package)
     with slot(run, "builds"):
+        if "forge" in package.kinds:  # its artifacts may be shipped, or feed the build script
+            from gatewright.engines.forge import Forge
+
+            Forge(run, package).build()
         build.node_package(run, package)
     folder = run.scratch("tarball", outside=True)
     file = f"{source.name.removeprefix('@').replace('/', '-')}-{package.package_json.get('version')}.tgz"
     command = [each.format(folder=folder, file=file) for each in _PACK[node_manager.flavour(tools.manager)]]
-    env = tools.env(environment.for_tests(run, package.path))
+    env = build.script_env(run, package, tools)
     with build.lock(run, package), build.tracked_files_kept(run, package, "Packing"):
         # Without a `build` script, only `prepack` or `prepare` can make the output.
         build.set_output_aside(run, package)
@@ -42,7 +48,7 @@ def from_source(run: Run, source: Source) -> Path:
 def from_registry(run: Run, name: str, version: str) -> Path:
     """npm, because pnpm has no command that keeps the tarball."""
     folder = consumer.folder(run)
-    program = npm.install(run, "npm", "10.9.4") / "node_modules/npm/bin/npm-cli.js"
+    program = npm.install(run, "npm", NPM) / "node_modules/npm/bin/npm-cli.js"
     patience = ("--fetch-retries=2", "--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=2000")
     argv: Argv = [
         node.runtime(run).path,

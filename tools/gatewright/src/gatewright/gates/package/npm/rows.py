@@ -44,6 +44,7 @@ class NpmGate:
             (*TYPESCRIPT_IDS, *_MODES): self._consumers,
             ("peer-floors",): self._peer_floors,
             ("optional-peers",): self._optional_peers,
+            ("commands",): self._commands,
             ("solidity",): self._solidity,
         }
         skips = self._skips()
@@ -55,7 +56,7 @@ class NpmGate:
             work = [partial(attempt, ids, partial(job, ids)) for ids, job in wanted if ids]
             ran = [row for rows in together(*work, lambda: [self._contents()]) for row in rows]
         rows = [*ran, *(Row.skip(id, reason) for id, reason in skips.items() if id in IDS["npm"])]
-        order = [*IDS["npm"], "optional-peers", "solidity", *(f"{id}-strict" for id in TYPESCRIPT_IDS)]
+        order = [*IDS["npm"], "optional-peers", "commands", "solidity", *(f"{id}-strict" for id in TYPESCRIPT_IDS)]
         return sorted(rows, key=lambda row: order.index(row.id))
 
     @cached_property
@@ -67,6 +68,8 @@ class NpmGate:
                     f"{self.tarball.manifest.name} has no entry point `{subpath}`.", suggest(subpath, offered)
                 )
         chosen = self.promise.entries or [each for each in offered if not skipped_entry(each, self.promise)]
+        if offered and not chosen:
+            raise UsageError(f"`skip-entries` leaves nothing of {self.tarball.manifest.name}.", "Narrow it.")
         return [offered[subpath] for subpath in dict.fromkeys(chosen)]
 
     def _skips(self) -> dict[str, str]:
@@ -83,6 +86,7 @@ class NpmGate:
             (not shipping.typed, TYPESCRIPT_IDS, "configured as untyped"),
             (not manifest.peer_dependencies, ("peer-floors",), "declares no peers"),
             (not (manifest.optional_peers and has_root), ("optional-peers",), ""),
+            (not manifest.bin, ("commands",), ""),
             (not self.tarball.solidity or ("code" in kinds and not built_by_forge), ("solidity",), ""),
         ]
         return {id: reason for applies, ids, reason in reversed(rules) if applies for id in ids}
@@ -151,6 +155,10 @@ class NpmGate:
         advice = "Without its optional peers: {} If the other rows pass, that peer is not optional."
         without = f"root entry without {', '.join(sorted(manifest.optional_peers))}"
         return [Row.of("optional-peers", without, reworded(problems, advice))]
+
+    def _commands(self, _: list[str]) -> list[Row]:
+        problems = load.commands(self.run, self._install(), self.tarball.manifest)
+        return [Row.of("commands", f"{plural(len(self.tarball.manifest.commands), 'command')}, --help", list(problems))]
 
     def _solidity(self, _: list[str]) -> list[Row]:
         problems = solidity.problems(

@@ -13,6 +13,7 @@ from gatewright.gates.package.archive import Archive
 
 DECLARATION = re.compile(r"\.d\.[cm]?ts$")
 _CODE = re.compile(r"\.([cm]?[jt]sx?|node)$|/[^./]*$")
+_SETTINGS = re.compile(r"(^|/)(package|tsconfig[^/]*|biome)\.json$")
 _NAME = re.compile(r"(@[\w~][\w.~-]*/)?[\w~][\w.~-]*")
 
 
@@ -105,9 +106,13 @@ class Tarball(NamedTuple):
             return [Entry(".", manifest.name, "asset" if str(main).endswith((".json", ".sol")) else "code")]
         if types:
             return [Entry(".", manifest.name, "types" if manifest.main == "" or not self._has_code else "code")]
+        if self.solidity or manifest.bin:
+            return []
+        data = [name for name in files if name.endswith(".json") and not _SETTINGS.search(name)]
+        if data and not self._has_code:
+            return [Entry(f"./{name}", f"{manifest.name}/{name}", "asset") for name in data]
         # A package that offers nothing else is held to the `index.js` that Node will look for.
-        data = any(name.endswith(".json") and name != "package.json" for name in files) and not self._has_code
-        return [] if self.solidity or manifest.bin or data else [Entry(".", manifest.name, "code")]
+        return [Entry(".", manifest.name, "code")]
 
     @property
     def _has_code(self) -> bool:

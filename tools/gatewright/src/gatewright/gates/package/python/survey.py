@@ -9,9 +9,8 @@ from packaging.utils import canonicalize_name
 
 from gatewright.core import files
 from gatewright.gates.package.python.consumer import Consumer
-from gatewright.gates.package.rows import Problem, Promise
+from gatewright.gates.package.rows import START_SECONDS, Problem, Promise, crashed
 
-_START_SECONDS = 20
 _CAUSES = {
     "SyntaxError": "Its syntax is newer than this Python: rewrite it, or raise `requires-python`.",
     "FileNotFoundError": (
@@ -85,11 +84,9 @@ def undeclared(survey: Survey, declared: Collection[str]) -> Iterator[Problem]:
 
 
 def commands(consumer: Consumer, survey: Survey) -> Iterator[Problem]:
-    """A command has started if it answers --help, refuses it politely, or is still running."""
     for name in survey.commands:
-        result = consumer.start([consumer.python.with_name(name), "--help"], timeout=_START_SECONDS)
-        crashed = "Traceback (most recent call last)" in result.stderr or result.code not in (0, 1, 2)
-        if crashed and not result.timed_out:
+        result = consumer.start([consumer.python.with_name(name), "--help"], timeout=START_SECONDS)
+        if crashed(result, "Traceback (most recent call last)"):
             yield Problem(
                 "command",
                 f"`{name} --help` crashes: correct its target in [project.scripts], or what that needs.",
