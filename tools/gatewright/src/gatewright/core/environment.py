@@ -39,7 +39,8 @@ def for_tests(run: Run, folder: Path | None = None) -> dict[str, str]:
     configuration adds to it, which is checked: credentials that happen to be present never widen a run.
     """
     outer = ambient(run, folder)
-    wanted = (*run.config.pass_env, *run.settings.pass_env)
+    suite = run.config.suites.get(run.stage)
+    wanted = (*run.config.pass_env, *run.settings.pass_env, *(suite.needs_env if suite else ()))
     passed = {name: value for name, value in outer.items() if any(fnmatchcase(name, each) for each in wanted)}
     added = {**passed, **run.config.env, **run.settings.env}
     if run.lane == "live":
@@ -72,6 +73,12 @@ def withheld(run: Run, folder: Path | None = None) -> list[str]:
         or _SIGNING_KEY.search(name)
     }
     return sorted(expected - for_tests(run, folder).keys())
+
+
+def blanked(run: Run, folder: Path) -> dict[str, str]:
+    """Empty values for the secrets in `.env`, for commands such as bun that load it unless the name is set."""
+    in_files = {**_dotenv(run, run.root), **_dotenv(run, folder)}
+    return {name: "" for name, value in in_files.items() if _is_secret(run, name, value)}
 
 
 def _verify(run: Run, added: Mapping[str, str]) -> None:

@@ -67,7 +67,22 @@ class Forge:
         """Run `forge COMMAND ARGS`; a relative path in `args` is not relative to the project."""
         settings = {**self.env, **(env or {})}
         with files.locked(self._state / "lock", f"another forge in {self.package.name}"):
-            return self._call(command, *args, env=settings, terminal=terminal)
+            return self.call_unlocked(command, *args, env=settings, terminal=terminal)
+
+    def call_unlocked(
+        self, command: str, *args: str | Path, env: Mapping[str, str], terminal: bool = False
+    ) -> process.Result:
+        """For a call that leaves the project's build alone. `env` is its whole environment."""
+        argv = [self.tool.path, command, "--root", self.package.path, *args]
+        cwd = foundry.neutral_folder(self.run)
+        return process.run(argv, env=env, cwd=cwd, timeout=self.run.settings.timeout, terminal=terminal)
+
+    _call = call_unlocked
+
+    def own_build(self, command: str) -> dict[str, str]:
+        """Settings for a command that compiles without dynamic linking, which would make the build stale."""
+        folders = {"FOUNDRY_OUT": self._state / command / "out", "FOUNDRY_CACHE_PATH": self._state / command / "cache"}
+        return {name: str(path) for name, path in folders.items()} if self.config["dynamic_test_linking"] else {}
 
     def build(self) -> None:
         """Compile the whole project, once in a run."""
@@ -103,18 +118,10 @@ class Forge:
     def _state(self) -> Path:
         return self.run.state / "forge" / self.package.name
 
-    def _call(self, command: str, *args: str | Path, env: Mapping[str, str], terminal: bool) -> process.Result:
-        # forge also loads the .env beside the nearest foundry.toml above it, or else the one at git's root.
-        neutral = self.run.state / "forge-cwd"
-        if not (neutral / "foundry.toml").exists():
-            files.write(neutral / "foundry.toml", "")
-        argv = [self.tool.path, command, "--root", self.package.path, *args]
-        return process.run(argv, env=env, cwd=neutral, timeout=self.run.settings.timeout, terminal=terminal)
-
     def _read_config(self) -> dict[str, Any]:
         manifest = self.package.from_root("foundry.toml")
         known = {"default", *self.package.foundry_toml.get("profile", {})}
-        result = self._call("config", "--json", env=self._base_env, terminal=False)
+        result = self.call_unlocked("config", "--json", env=self._base_env)
         if "does not exist; falling back" in result.stderr:  # forge only warns, and runs the default
             raise UsageError(f"{manifest} has no profile `{self.profile}`.", suggest(self.profile, known))
         result.require(f"forge cannot read {manifest}: it", "Correct the setting that it names.", UsageError)

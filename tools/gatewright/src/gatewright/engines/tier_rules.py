@@ -1,7 +1,7 @@
 """Which tier a test is in, by the name of its file or of its function."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, get_args
 
 from gatewright.core.config import Config
@@ -51,7 +51,10 @@ class TierRules:
 
     def of_path(self, runner: Runner, file: str) -> Tier | None:
         """The tier that owns every test of a file, if any does."""
-        return next((tier for tier in BY_PRIORITY if matcher(self._paths(runner, tier))(file)), None)
+        return next(self.claims(runner, file), None)
+
+    def claims(self, runner: Runner, file: str) -> Iterator[Tier]:
+        return (tier for tier in BY_PRIORITY if matcher(self._paths(runner, tier))(file))
 
     def of_forge_test(self, signature: str) -> Tier:
         return next((tier for tier, pattern in self.names.items() if re.match(pattern, signature)), "unit")

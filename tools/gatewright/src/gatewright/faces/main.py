@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +52,16 @@ def one_stage(run: Run, name: str, gate: Gate | None = None) -> int:
     return done.verdict.exit_code
 
 
+def several_stages(run: Run, name: str, steps: Sequence[plan.Step], *, bail: bool, complete: bool) -> int:
+    done = execute.verify(run.for_stage(name), steps, publish, bail=bail, complete=complete)
+    publish(done)
+    return done.verdict.exit_code
+
+
 def publish(done: execute.Done) -> None:
     """Render a verdict everywhere but in its receipt, which is already written."""
     state, name = done.run.state, receipts.name(done.run)
-    # Each stage of a `verify` has shown its own failures.
-    terminal.show(done, failures=done.run.stage != "verify")
+    terminal.show(done)
     files.write_all(
         {state / "reports" / f"{name}.md": markdown.render(done), state / "junit" / f"{name}.xml": junit.render(done)}
     )

@@ -42,7 +42,8 @@ class _Selector:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if self._keep(item)]
+        if not self.orders["every_tier"]:
+            items[:] = [item for item in items if self._keep(item)]
 
     def _keep(self, item: pytest.Item) -> bool:
         facts = self.files.get(item.path, {"owner": None, "tiers": ["unit"]})
@@ -92,5 +93,7 @@ class _Reporter:
         return test
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        report = {"collected": session.testscollected, "tests": list(self.tests.values())}
+        nodes = [*self.tests, *(item.nodeid for item in getattr(session, "items", ()))]
+        files = sorted({node.partition("::")[0] for node in nodes})
+        report = {"collected": session.testscollected, "files": files, "tests": list(self.tests.values())}
         self.report.write_text(json.dumps(report), "utf-8")

@@ -21,10 +21,13 @@ _INTERRUPTED = Verdict(outcome="interrupted", reason="The run was stopped before
 
 
 class Done(NamedTuple):
+    """With `sums_up`, the checks are whole stages, each of which has been shown already."""
+
     run: Run
     verdict: Verdict
     seconds: float
     blocking: bool = True
+    sums_up: bool = False
 
 
 def execute(step: Step, gate: Gate | None = None) -> Done:
@@ -32,9 +35,8 @@ def execute(step: Step, gate: Gate | None = None) -> Done:
     return _with_receipt(step.run, lambda: _verdict(step, gate or step.stage.check))._replace(blocking=step.blocking)
 
 
-def verify(run: Run, steps: Sequence[Step], show: Callable[[Done], None], *, bail: bool, complete: bool) -> Done:
-    """Run the steps in order, handing each to `show` as it ends."""
-    whole = run.for_stage("verify")
+def verify(whole: Run, steps: Sequence[Step], show: Callable[[Done], None], *, bail: bool, complete: bool) -> Done:
+    """Run the steps in order, handing each to `show` as it ends; `whole` gets the receipt that sums them up."""
 
     def run_all() -> Verdict:
         results: list[Done] = []
@@ -46,9 +48,9 @@ def verify(run: Run, steps: Sequence[Step], show: Callable[[Done], None], *, bai
             if bail and done.blocking and done.verdict.exit_code:
                 break
         left = [NotRun(step.stage.name, "stopped by --bail") for step in steps[len(results) :]]
-        return replace(_overall(run, results), not_run=left, complete=complete and not left)
+        return replace(_overall(whole, results), not_run=left, complete=complete and not left)
 
-    return _with_receipt(whole, run_all)
+    return _with_receipt(whole, run_all)._replace(sums_up=True)
 
 
 def _with_receipt(run: Run, decide: Callable[[], Verdict]) -> Done:
@@ -81,7 +83,7 @@ def _verdict(step: Step, gate: Gate) -> Verdict:
     if verdict.outcome != "passed":
         return verdict
     # No gate is trusted to be green on its word: its checks must say so too.
-    judged = Verdict.of(verdict.checks)
+    judged = Verdict.of(c for c in verdict.checks if not (verdict.tolerates_failures and c.outcome == "failed"))
     return verdict if judged.outcome == "passed" else replace(verdict, outcome=judged.outcome, reason=judged.reason)
 
 

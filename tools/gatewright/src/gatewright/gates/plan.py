@@ -1,7 +1,7 @@
 """The plan as data. `plan`, `verify`, the CI matrix and `evidence.check` all read this one."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from gatewright.core.config import Config
 from gatewright.core.config.section import Lane
@@ -9,7 +9,7 @@ from gatewright.core.config.stages import Profile
 from gatewright.core.errors import GatewrightError, UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.engines.tier_rules import TIERS
-from gatewright.gates import selection, stages
+from gatewright.gates import jobs, selection, stages
 from gatewright.gates.stages import Stage
 from gatewright.gates.verdict import Skip
 
@@ -59,6 +59,18 @@ def for_profile(run: Run, profile: str = DEFAULT_PROFILE, only: Sequence[str] = 
     ]
 
 
+def for_own(run: Run) -> list[Step]:
+    """The project's own stages. A live one runs only when a flag asks for it."""
+    if not _own_names(run.config):
+        raise UsageError("The project has no suite of its own.", "Add a [tool.gatewright.suites.NAME] table.")
+    asks_live = run.options.suite or "live" in (*run.options.tier, *run.options.lane)
+    own = [stages.known(run.config)[name] for name in _own_names(run.config)]
+    chosen = [stage for stage in own if _passes_flags(run, stage) and (asks_live or stage.lane != "live")]
+    if not chosen:
+        raise UsageError("The flags select no suite.", "A live suite runs only with --suite, --tier or --lane.")
+    return [step(run, stage)._replace(demanded=bool(run.options.suite)) for stage in chosen]
+
+
 def for_stage(run: Run, name: str) -> Step:
     """One stage, asked for by name. Commands such as `gas.update` are stages that no profile can hold."""
     stage = stages.known(run.config).get(name, Stage(name))
@@ -75,6 +87,37 @@ def step(run: Run, stage: Stage, forge_profile: str | None = None) -> Step:
         return Step(stage, staged)  # the stage meets the same error when it runs, and gets a receipt for it
 
 
+def describe(run: Run, profile: str, steps: Sequence[Step]) -> dict[str, Any]:
+    """The plan as plain data; `invoke plan --json` prints it."""
+    chosen = selection.of(run)
+    why = chosen.impact.why if chosen.impact else {}
+    return {
+        "schema": 1,
+        "profile": profile,
+        "seed": run.seed,
+        "selection": {**selection.recorded(run), **selection.base_used(run)},
+        "packages": [
+            {"name": each.name, "path": each.folder or ".", "why": why.get(each, "selected")}
+            for each in chosen.packages
+        ],
+        "not_selected": chosen.left_out(run.workspace.packages),
+        "stages": [_described(step) for step in steps],
+    }
+
+
+def _described(step: Step) -> dict[str, Any]:
+    stage, skip = step.stage, step.skip
+    planned = jobs.plan(step.run, stage.tier) if stage.tier == stage.name and stage.tier and not skip else []
+    return {
+        **{key: getattr(stage, key) for key in ("name", "purpose", "command", "tier", "lane", "effects", "needs")},
+        "action": "run" if not skip else "fail" if skip.absent and step.demanded else "skip",
+        "reason": skip.reason if skip else None,
+        "blocking": step.blocking,
+        "shards": step.run.settings.shards,
+        "jobs": [{"package": job.package.name, "runner": job.runner, "files": job.files} for job in planned],
+    }
+
+
 def _members(known: dict[str, Stage], profile: str, settings: Profile) -> set[str]:
     if settings.stages is not None:
         if profile == DEFAULT_PROFILE and (live := [name for name in settings.stages if known[name].lane == "live"]):
@@ -84,8 +127,12 @@ def _members(known: dict[str, Stage], profile: str, settings: Profile) -> set[st
     return {stage.name for stage in known.values() if stage.lane != "live" and not {stage.name, stage.tier} & left_out}
 
 
+def _own_names(config: Config) -> list[str]:
+    return [*config.evidence, *config.gates, *config.suites]
+
+
 def _passes_flags(run: Run, stage: Stage) -> bool:
-    own = [*run.config.suites, *run.config.evidence, *run.config.gates]
+    own = _own_names(run.config)
     flags = [("suite", own, stage.name), ("tier", TIERS, stage.tier), ("lane", get_args(Lane), stage.lane)]
     for flag, valid, _ in flags:
         for value in getattr(run.options, flag):

@@ -17,17 +17,17 @@ from gatewright.gates.verdict import Skip
 if TYPE_CHECKING:
     from gatewright.gates.changes import Impact
 
-_FILTERS = ("package", "path", "owner", "area", "changed", "shard", "node", "python", "extra")
+FILTERS = ("package", "path", "owner", "area", "changed", "shard", "node", "python", "extra")
 
 
 def of(run: Run) -> Selection:
-    key = tuple(getattr(run.options, name) for name in (*_FILTERS, "base"))
+    key = tuple(getattr(run.options, name) for name in (*FILTERS, "base"))
     return run.once(("selection", key), lambda: Selection(run))
 
 
 def recorded(run: Run) -> dict[str, Any]:
     """The flags that narrowed a run, as its receipt lists them."""
-    given = {name: value for name in _FILTERS if (value := getattr(run.options, name))}
+    given = {name: value for name in FILTERS if (value := getattr(run.options, name))}
     return {**given, "shard": str(run.options.shard)} if run.options.shard else given
 
 

@@ -45,6 +45,8 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     complete: bool = True
     output: str = ""
     usage_error: bool = False
+    # Set by a suite with a minimum pass rate, the one case in which a verdict passes with failed checks.
+    tolerates_failures: bool = False
 
     @classmethod
     def of(cls, checks: Iterable[Check], *, noun: str = "check", **fields: Any) -> "Verdict":
@@ -76,6 +78,10 @@ def count(checks: Iterable[Check]) -> dict[str, int]:
 def summary(counts: dict[str, int]) -> str:
     """Such as `12 passed, 1 skipped`."""
     return ", ".join(f"{number:,} {word}" for word, number in counts.items() if number) or "nothing ran"
+
+
+def listing(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def plural(number: int, noun: str) -> str:

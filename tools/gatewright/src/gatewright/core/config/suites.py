@@ -40,6 +40,12 @@ class Suite(Section):
 
     def __post_init__(self) -> None:
         reports = bool(self.junit) or any("{junit}" in argument for argument in self.command)
+        if self.junit and self.junit.startswith("/"):
+            raise ValueError("`junit` is a path or a pattern relative to `cwd`")
+        if self.lane == "hermetic" and self.chain == "fork":
+            raise ValueError("A suite that forks cannot be hermetic")
+        if self.tier == "live" and self.lane not in (None, "live"):
+            raise ValueError("A suite of the live tier is in the live lane")
         if reports == self.exit_code_only:
             raise ValueError("Give either a JUnit report (`{junit}` in `command`, or `junit`) or `exit-code-only`")
 

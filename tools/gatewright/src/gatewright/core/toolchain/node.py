@@ -29,6 +29,8 @@ __all__ = ["NodeEnv", "environment", "is_installed", "path_with", "runtime", "to
 
 # pnpm's scripts in .bin end by naming their target; older ones have it only in the `exec` line.
 _SHIM_TARGET = re.compile(r'^# cmd-shim-target=(.+)$|^ *exec .*"\$basedir/(\.\./[^"]+)" +"\$@"$', re.MULTILINE)
+# Otherwise `pnpm run` and `pnpm pack` may install again, and write the lockfile.
+_NO_INSTALL = {"pnpm_config_verify_deps_before_run": "false", "pnpm_config_pm_on_fail": "ignore"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class NodeEnv:
     def env(self, base: Mapping[str, str]) -> dict[str, str]:
         """`base` with this Node, the manager and the installed programs first on PATH."""
         installed = os.pathsep.join([*map(str, self.bin_folders), base.get("PATH", os.defpath)])
-        return path_with({**base, "PATH": installed}, self.node, self.manager)
+        return path_with({**base, **_NO_INSTALL, "PATH": installed}, self.node, self.manager)
 
     def command(self, name: str) -> list[str] | None:
         """What runs an installed program, such as vitest, under this Node. None if it is not installed."""

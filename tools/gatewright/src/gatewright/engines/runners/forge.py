@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from gatewright.core import process
 from gatewright.core.errors import GateFailed, UsageError
+from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.forge import Forge
@@ -15,6 +17,8 @@ from gatewright.engines.report import Check, CheckOutcome
 from gatewright.engines.runners import forge_filter
 from gatewright.engines.runners.job import Instrument, Job, Report, no_report, rerun, unexplained_exit, user_args
 from gatewright.engines.tier_rules import TierRules
+
+T = TypeVar("T")
 
 _OWNED = {
     *("--json", "--junit", "--md", "--list", "-l", "--allow-failure", "--watch", "-w", "--root", "--config-path"),
@@ -48,6 +52,8 @@ Results = dict[str, dict[str, TestResult]]
 def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     forge = Forge(run, job.package)
     theirs, arguments = forge_filter.users_filter(forge.config, user_args(run, "forge", _OWNED))
+    verbosity = [word for word in arguments if re.fullmatch("-v+", word)]
+    arguments = [word for word in arguments if word not in verbosity]
     env, chain_args = _chain(forge, loan)
     results: Results = {}
     checks: list[Check] = []
@@ -60,6 +66,8 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
             forge.build_if_changed()
         found, problems = _results(forge, job, extras.command, args, {**env, **extras.env})
         checks += problems
+        if verbosity:  # forge draws its traces only without `--json`
+            log.warning("forge's own output:\n%s", forge.call("test", *args[1:], *verbosity, env=env).stdout)
         for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
             results.setdefault(suite, {}).update(tests)
     details = {
@@ -70,6 +78,14 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
         "isolate": forge.config["isolate"],
     }
     return Report(job, [*_checks(run, job, results), *checks], details, results)
+
+
+def collected_files(run: Run, job: Job) -> set[str]:
+    """The job's files in which forge, under the filters of foundry.toml, finds a test."""
+    forge = Forge(run, job.package)
+    wanted = forge_filter.of_files(job.files).under(forge_filter.users_filter(forge.config, ())[0])
+    result = forge.call("test", "--list", "--json", *wanted.args())
+    return set(_decoded(job, result, dict[str, Any]))
 
 
 def _chain(forge: Forge, loan: Loan) -> tuple[dict[str, str], list[str]]:
@@ -90,18 +106,21 @@ def _results(
     env = {"FOUNDRY_VERBOSITY": "0", "GATEWRIGHT_TIER": job.tier, **env}
     key = ("forge", job.package, command, *args, *sorted({**forge.env, **env}.items()))
     result = forge.run.once(key, lambda: forge.call(command, *args, env=env))
+    suites = _decoded(job, result, dict[str, _Suite])
+    results = {name: suite.test_results for name, suite in suites.items()}
+    explained = any(test.status == "Failure" for tests in results.values() for test in tests.values())
+    return results, [] if explained else unexplained_exit(job.package, "forge", result, [])
+
+
+def _decoded(job: Job, result: process.Result, shape: type[T]) -> T:
     report = re.search(r"^\{.*", result.stdout, re.MULTILINE)
     if not report and re.search("Compil(ation|er run) failed", result.output):
         raise GateFailed(f"{job.package.name} does not compile.", output=result.output)
-    if not report and result.ok and _NOTHING_FOUND.search(result.output):
-        return {}, []
+    empty = "{}" if result.ok and _NOTHING_FOUND.search(result.output) else ""
     try:
-        suites = msgspec.json.decode(report[0] if report else "", type=dict[str, _Suite])
+        return msgspec.json.decode(report[0] if report else empty, type=shape)
     except msgspec.DecodeError:
         raise no_report("forge", result) from None
-    results = {name: suite.test_results for name, suite in suites.items()}
-    explained = any(test.status == "Failure" for tests in results.values() for test in tests.values())
-    return results, [] if explained else unexplained_exit(job, result, [])
 
 
 def _of_job(run: Run, job: Job, results: Results) -> Results:

@@ -77,6 +77,10 @@ def passes(run: Run, job: Job) -> list[Filter]:
     return found
 
 
+def of_files(paths: Iterable[str]) -> Filter:
+    return Filter(match_path=_paths(paths))
+
+
 def _paths(paths: Iterable[str]) -> str:
     return _any_of(re.sub(r"([*?\[\]{},\\])", r"\\\1", path) for path in paths)
 

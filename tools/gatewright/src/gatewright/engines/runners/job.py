@@ -73,18 +73,18 @@ def user_args(run: Run, runner: Runner, owned: Collection[str]) -> tuple[str, ..
     return run.options.extra
 
 
-def no_report(runner: Runner, result: process.Result) -> CouldNotRun:
+def no_report(runner: str, result: process.Result) -> CouldNotRun:
     remedy = "Raise the stage's `timeout` if it needs longer." if result.timed_out else "Its output says why."
     return CouldNotRun(f"{runner} {result.ending} and left no readable report.", remedy, output=result.output)
 
 
-def unexplained_exit(job: Job, result: process.Result, checks: Sequence[Check]) -> list[Check]:
+def unexplained_exit(package: Package, runner: str, result: process.Result, checks: Sequence[Check]) -> list[Check]:
     """A failure for a runner that ended badly although no test failed: a crash, an unhandled error."""
     if result.ok or any(check.bad for check in checks):
         return []
-    reason = f"{job.runner} {result.ending}, although no test failed."
+    reason = f"{runner} {result.ending}, and named no failed test."
     crashed = result.timed_out or result.code < 0
-    return [Check(job.package.name, job.runner, "error" if crashed else "failed", reason, output=result.output)]
+    return [Check(package.name, runner, "error" if crashed else "failed", reason, output=result.output)]
 
 
 def nested_folders(run: Run, package: Package) -> list[str]:

@@ -40,25 +40,36 @@ class _Test(msgspec.Struct):
 
 class _Report(msgspec.Struct):
     collected: int
+    files: list[str]
     tests: list[_Test]
 
 
 def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
-    extras, report = instrument(job), run.scratch("pytest") / "report.json"
+    extras = instrument(job)
     workers = run.options.jobs or min(run.jobs, len(job.files) // _FILES_PER_WORKER)
     args = [f"-n{workers if workers > 1 else 0}", *extras.args, *user_args(run, "pytest", _OWNED)]
-    result = call(run, job, args, {**loan.env, **extras.env}, report)
-    try:
-        found = msgspec.json.decode(report.read_bytes(), type=_Report)
-    except (OSError, msgspec.DecodeError):
-        raise no_report("pytest", result) from None
+    result, found = _reported(run, job, args, {**loan.env, **extras.env})
     checks = [_check(run, job, test) for test in found.tests]
     if result.code != _NO_TESTS_COLLECTED:
-        checks += unexplained_exit(job, result, checks)
+        checks += unexplained_exit(job.package, "pytest", result, checks)
     if found.collected > len(checks) and not any(check.bad for check in checks):
         reason = f"pytest stopped after {len(checks)} of {found.collected} tests."
         checks.append(Check(job.package.name, "pytest", "failed", reason, output=result.output))
     return Report(job, checks, {"workers": max(workers, 1)})
+
+
+def collected_files(run: Run, job: Job) -> set[str]:
+    """The job's files in which pytest finds a test of any tier."""
+    return set(_reported(run, job, ["-n0", "--collect-only"], {})[1].files)
+
+
+def _reported(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[process.Result, _Report]:
+    report = run.scratch("pytest") / "report.json"
+    result = call(run, job, args, env, report)
+    try:
+        return result, msgspec.json.decode(report.read_bytes(), type=_Report)
+    except (OSError, msgspec.DecodeError):
+        raise no_report("pytest", result) from None
 
 
 def call(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path) -> process.Result:
@@ -66,7 +77,7 @@ def call(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path)
     package = job.package
     venv = python.environment(run, package)
     orders = report.with_name("orders.json")
-    orders.write_text(json.dumps(_orders(run, job, report)))
+    orders.write_text(json.dumps({**_orders(run, job, report), "every_tier": "--collect-only" in args}))
     ours = {
         "GATEWRIGHT_TIER": job.tier,
         "GATEWRIGHT_PYTEST_ORDERS": str(orders),

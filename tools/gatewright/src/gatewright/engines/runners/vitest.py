@@ -74,7 +74,18 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     except (OSError, msgspec.DecodeError):
         raise no_report("vitest", result) from None
     checks = [check for file in files for check in _checks(run, job, file, result)]
-    return Report(job, [*checks, *unexplained_exit(job, result, checks)])
+    return Report(job, [*checks, *unexplained_exit(job.package, "vitest", result, checks)])
+
+
+def collected_files(run: Run, job: Job) -> set[str]:
+    """The job's files that vitest's configuration includes."""
+    listing = run.scratch("vitest") / "files.json"
+    result = call(run, job, ["list", "--filesOnly", f"--json={listing}"], {}).require("vitest list")
+    try:
+        found = msgspec.json.decode(listing.read_bytes(), type=list[dict[str, str]])
+    except (OSError, msgspec.DecodeError):
+        raise no_report("vitest", result) from None
+    return {os.path.relpath(each["file"], job.package.path) for each in found}
 
 
 def call(run: Run, job: Job, args: list[str], env: dict[str, str]) -> process.Result:

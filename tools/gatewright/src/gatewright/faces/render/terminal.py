@@ -12,12 +12,11 @@ from gatewright.core.errors import GatewrightError
 from gatewright.engines.report import Check, ForkUse, NotRun
 from gatewright.gates import receipts
 from gatewright.gates.execute import Done
-from gatewright.gates.verdict import Table, plural, summary
+from gatewright.gates.verdict import Table, listing, plural, summary
 
 MOST_FAILURES = 20
 MOST_ROWS = 40
 MOST_LINES = 40
-MOST_NAMES = 8
 
 _COLOURS = {"passed": 32, "failed": 31, "error": 31, "skipped": 33, "interrupted": 33}
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -47,9 +46,9 @@ class Progress(logging.Handler):
         print(plain(prefix + record.getMessage()), file=sys.stderr, flush=True)
 
 
-def show(done: Done, *, failures: bool = True) -> None:
+def show(done: Done) -> None:
     """Details first and the outcome last, where the eye lands."""
-    verdict = done.verdict
+    verdict, failures = done.verdict, not done.sums_up
     if not (done.run.options.quiet and verdict.exit_code == 0 and failures):
         for each in verdict.tables:
             table(each)
@@ -116,8 +115,7 @@ def not_run_lines(entries: Sequence[NotRun]) -> Iterator[str]:
     for entry in entries:
         by_reason[entry.reason].append(entry.id)
     for reason, ids in by_reason.items():
-        more = f" and {len(ids) - MOST_NAMES:,} more" if len(ids) > MOST_NAMES else ""
-        yield f"not run ({reason}): {', '.join(ids[:MOST_NAMES])}{more}"
+        yield f"not run ({reason}): {listing(ids)}"
 
 
 def _failure(check: Check) -> None:

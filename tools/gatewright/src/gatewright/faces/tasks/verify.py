@@ -17,13 +17,29 @@ _ONLY = "Only these stages, separated by commas. Repeatable."
 def verify(run: Run, profile: str = "pr", only: Sequence[str] = (), bail: bool = False) -> int:
     """Run every stage of a profile, cheap ones first."""
     from gatewright.faces import main
-    from gatewright.gates import execute, plan
+    from gatewright.gates import plan
 
     steps = plan.for_profile(run, profile, _names(only))
     complete = not (only or run.options.suite or run.options.tier or run.options.lane)
-    done = execute.verify(run, steps, main.publish, bail=bail, complete=complete)
-    main.publish(done)
-    return done.verdict.exit_code
+    return main.several_stages(run, "verify", steps, bail=bail, complete=complete)
+
+
+@command("plan", FLAGS, profile=_PROFILE, only=_ONLY, json="Print JSON.", explain="Say why each package is selected.")
+def plan(run: Run, profile: str = "pr", only: Sequence[str] = (), json: bool = False, explain: bool = False) -> None:
+    """Show what `verify` would run, and why. Loads no test."""
+    from gatewright.faces.render import plan as render
+    from gatewright.gates import plan
+
+    described = plan.describe(run, profile, plan.for_profile(run, profile, _names(only)))
+    render.as_json(described) if json else render.as_text(described, explain=explain)
+
+
+@command("watch", ("package", "path", "owner", "area", "seed", "jobs", "forge_profile", "quiet"))
+def watch(run: Run) -> None:
+    """Rerun the unit tests that each save affects."""
+    from gatewright.faces.watch import watch
+
+    watch(run)
 
 
 def _names(lists: Sequence[str]) -> list[str]:

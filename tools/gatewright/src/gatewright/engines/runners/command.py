@@ -1,0 +1,84 @@
+"""Runs any command as a suite, and reads its JUnit report."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from gatewright.core import environment, files, process
+from gatewright.core.config.suites import Suite
+from gatewright.core.errors import CouldNotRun
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.engines import services
+from gatewright.engines.loan import Loan
+from gatewright.engines.report import Check, CheckOutcome
+from gatewright.engines.runners.job import no_report, unexplained_exit
+
+
+def run_suite(run: Run, suite: Suite, package: Package, loan: Loan) -> list[Check]:
+    cwd, report = run.root / suite.cwd, run.scratch("suite") / "junit.xml"
+    earlier = _reports(cwd, suite.junit)
+    with ExitStack() as stack:
+        env = {**environment_of(run, package), **loan.env, "GATEWRIGHT_TIER": suite.tier}
+        if loan.pool:
+            env.update(stack.enter_context(loan.pool.lease()).env)
+        running = stack.enter_context(services.started(suite.services, env, cwd))
+        values = {"{junit}": str(report), "{seed}": str(run.seed), "{rpc_url}": env.get("ETH_RPC_URL", "")}
+        argv = [*(_filled(word, values) for word in suite.command), *run.options.extra]
+        result = process.run(argv, env={**env, **running.env}, cwd=cwd, timeout=run.settings.timeout)
+        running.require_alive()
+    if suite.exit_code_only:
+        ended_well = Check(package.name, "exit code", "passed")
+        return unexplained_exit(package, suite.command[0], result, []) or [ended_well]
+    # A report that this run did not write is no report.
+    fresh = [path for path, stamp in _reports(cwd, suite.junit).items() if earlier.get(path) != stamp]
+    checks = list(_read(package, [*fresh, *filter(Path.exists, [report])], result))
+    return [*checks, *unexplained_exit(package, suite.command[0], result, checks)]
+
+
+def environment_of(run: Run, package: Package) -> dict[str, str]:
+    """The lane's environment, with the pinned tools of the package that the suite starts in."""
+    from gatewright.core.toolchain import foundry, node, python
+
+    env = {**environment.blanked(run, package.path), **environment.for_tests(run, package.path)}
+    if "forge" in package.kinds:
+        from gatewright.engines.forge import Forge
+
+        env = node.path_with({**env, **Forge(run, package).env}, foundry.tool(run, "forge"))
+    if "node" in package.kinds:
+        env = node.environment(run, package).env(env)
+    return python.environment(run, package if "python" in package.kinds else run.workspace.owner_of("")).env(env)
+
+
+def _filled(word: str, values: Mapping[str, str]) -> str:
+    for placeholder, value in values.items():
+        word = word.replace(placeholder, value)
+    return word
+
+
+def _reports(cwd: Path, pattern: str | None) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in sorted(cwd.glob(pattern))} if pattern else {}
+
+
+def _read(package: Package, paths: list[Path], result: process.Result) -> Iterator[Check]:
+    if not paths or result.timed_out:
+        raise no_report("The command", result)
+    for path in paths:
+        yield from parse_junit(files.read_text(path).strip(), package, path.name)
+
+
+def parse_junit(text: str, package: Package, source: str) -> Iterator[Check]:
+    from junitparser import Error, Failure, JUnitXml, JUnitXmlError, Skipped
+
+    try:
+        suites = list(JUnitXml.fromstring(text.encode()))
+    except (ParseError, JUnitXmlError, ValueError) as error:
+        raise CouldNotRun(f"{source} is not JUnit XML: {error}.", "Check the command's reporter.") from None
+    for suite in suites:
+        for case in suite:
+            faults = [each for each in case.result if isinstance(each, Failure | Error)]
+            skipped = any(isinstance(each, Skipped) for each in case.result)
+            outcome: CheckOutcome = "failed" if faults else "skipped" if skipped else "passed"
+            output = "\n".join(text for each in faults for text in (each.message, each.text) if text)
+            yield Check(package.name, " > ".join(filter(None, [case.classname, case.name])), outcome, output=output)

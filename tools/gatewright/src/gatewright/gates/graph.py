@@ -1,0 +1,79 @@
+"""Which package depends on which. Where the signs are unclear, there is an edge."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from gatewright.core import git
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.gates.contracts import links
+
+_NODE_FIELDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_ABI = re.compile(r"(^|[/._-])abis?([/._-]|$)|typechain", re.IGNORECASE)
+_UPWARD_PATH = r"(\.\./)+[A-Za-z0-9_@.][A-Za-z0-9_@./-]*"
+
+Edges = Iterator[tuple[Package, Package, str]]
+
+
+def dependents(run: Run) -> dict[Package, dict[Package, str]]:
+    """For each package, those that use it, and how: `sdk` `imports` it."""
+    found: dict[Package, dict[Package, str]] = defaultdict(dict)
+    for user, used, how in (*_declared(run), *_by_name(run), *_by_path(run), *_by_abi(run)):
+        if user is not used:
+            found[used].setdefault(user, how)
+    return found
+
+
+def _declared(run: Run) -> Edges:
+    for package in run.workspace.packages:
+        for name in package.settings.depends_on:
+            yield package, run.workspace.named(name, f"`depends-on` of {package.name}"), "depends on"
+
+
+def _by_name(run: Run) -> Edges:
+    packages = run.workspace.packages
+    npm = {each.package_json.get("name"): each for each in packages if "node" in each.kinds}
+    pypi = {_normal(name): each for each in packages if (name := each.pyproject.get("project", {}).get("name"))}
+    for package in packages:
+        names = (name for field in _NODE_FIELDS for name in package.package_json.get(field) or ())
+        yield from ((package, npm[name], "depends on") for name in names if name in npm)
+        requirements = map(_normal, _requirements(package.pyproject))
+        yield from ((package, pypi[name], "depends on") for name in requirements if name in pypi)
+
+
+def _requirements(pyproject: dict[str, Any]) -> list[str]:
+    project = pyproject.get("project", {})
+    groups = [*project.get("optional-dependencies", {}).values(), *pyproject.get("dependency-groups", {}).values()]
+    return [each for group in (project.get("dependencies", []), *groups) for each in group if isinstance(each, str)]
+
+
+def _normal(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+
+
+def _by_path(run: Run) -> Edges:
+    """Relative paths that leave a package: imports, remappings, tsconfig paths, artifacts read from disk."""
+    skipped = (":!*.md", ":!*lock*", ":!tools/gatewright")
+    found = git.call(run.root, "grep", "--untracked", "--no-color", "-IzoE", _UPWARD_PATH, "--", ".", *skipped)
+    if found.code != 1:  # no match
+        found.require("git grep")
+    for line in set(found.stdout.splitlines()):
+        file, *_, path = line.split("\0")
+        user = run.workspace.owner_of(file)
+        for start in {posixpath.dirname(file), user.folder}:
+            target = posixpath.normpath(posixpath.join(start, path))
+            if (used := run.workspace.owner_of(target)).folder or (run.root / target).exists():
+                yield user, used, "reads files of"
+
+
+def _by_abi(run: Run) -> Edges:
+    """An SDK uses the contracts that its bindings are generated from; with none declared, it may use any."""
+    declared = [(user, used) for user in run.workspace.packages for used in links.sources(run, user)]
+    yield from ((user, used, "uses the ABIs of") for user, used in declared)
+    contracts, bound = run.workspace.of_kind("forge"), {user for user, _ in declared}
+    for package in run.workspace.packages if contracts else ():
+        if package not in bound and "forge" not in package.kinds and any(map(_ABI.search, package.files)):
+            yield from ((package, each, "may use the ABIs of") for each in contracts)

@@ -1,0 +1,76 @@
+"""What `lint` and `typecheck` share: tools that pass or fail a whole package by their exit code."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from gatewright.core import environment, process
+from gatewright.core.errors import GatewrightError, UsageError
+from gatewright.core.run import Run
+from gatewright.core.workspace import Kind, Package
+from gatewright.engines.report import Check, NotRun
+from gatewright.gates import selection
+from gatewright.gates.verdict import Skip, Verdict, listing
+
+SUFFIXES: dict[Kind, tuple[str, ...]] = {
+    "forge": (".sol",),
+    "node": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+    "python": (".py", ".pyi"),
+}
+
+# Checks one package's files of one language.
+Inspector = Callable[[Run, Package, list[str]], Iterator[Check | NotRun]]
+
+
+def foresee(run: Run) -> Skip | None:
+    chosen = selection.of(run)
+    if any(_work(run, chosen.whole())):
+        return None
+    return chosen.nothing("source file", exists=any(_work(run, run.workspace.packages)))
+
+
+def inspect(run: Run, inspectors: Mapping[Kind, Inspector]) -> Verdict:
+    def one(work: tuple[Package, Kind, list[str]]) -> list[Check | NotRun]:
+        package, kind, files = work
+        try:
+            return list(inspectors[kind](run, package, files))
+        except UsageError:
+            raise
+        except GatewrightError as error:
+            return [Check.of_error(package.name, kind, error)]
+
+    chosen = selection.of(run)
+    found = [each for results in process.side_by_side(one, _work(run, chosen.whole()), run.jobs) for each in results]
+    checks = [each for each in found if isinstance(each, Check)]
+    ran = defaultdict(list)
+    for check in checks:
+        ran[check.id].append(check.package)
+    return Verdict.of(
+        checks,
+        not_run=[*chosen.left_out(run.workspace.packages), *(each for each in found if isinstance(each, NotRun))],
+        notes=[f"{tool}: {listing(names)}" for tool, names in ran.items()],
+    )
+
+
+def call(
+    run: Run, argv: process.Argv, cwd: Path, with_tools: Callable[[dict[str, str]], dict[str, str]]
+) -> process.Result:
+    env = with_tools({**environment.for_tests(run), "NO_COLOR": "1"})
+    return process.run(argv, cwd=cwd, env=env, timeout=run.settings.timeout)
+
+
+def judged(package: Package, tool: str, result: process.Result, remedy: str = "") -> Check:
+    if result.ok:
+        return Check(package.name, tool, "passed", seconds=round(result.seconds, 3))
+    crashed = result.timed_out or result.code < 0
+    reason = f"{tool} {result.ending}." if crashed else remedy
+    return Check(package.name, tool, "error" if crashed else "failed", reason, output=result.output)
+
+
+def _work(run: Run, packages: Iterable[Package]) -> Iterator[tuple[Package, Kind, list[str]]]:
+    versions: dict[Kind, str | None] = {"node": run.options.node, "python": run.options.python}
+    kinds = [kind for kind, version in versions.items() if version] or list(SUFFIXES)
+    for package in packages:
+        for kind in kinds:
+            if files := [file for file in package.files if file.endswith(SUFFIXES[kind])]:
+                yield package, kind, files
