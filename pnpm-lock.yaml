@@ -188,6 +188,9 @@ importers:
       '@biomejs/biome':
         specifier: 2.6.12
         version: 2.6.12
+      gatewright:
+        specifier: link:tools/gatewright/src/gatewright/faces/vitest
+        version: link:tools/gatewright/src/gatewright/faces/vitest
 
   packages/contracts:
     dependencies:

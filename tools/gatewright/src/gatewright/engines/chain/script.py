@@ -99,7 +99,7 @@ class Script:
 
     def _call(self, *args: str, env: dict[str, str]) -> process.Result:
         """Without the project's lock: a `forge test` that holds it may be waiting for this chain."""
-        return self._forge._call(*args, env={**self._forge.env, **env}, terminal=False)
+        return self._forge.call_unlocked(*args, env={**self._forge.env, **env})
 
     def _addresses(self, records: Path) -> dict[str, str]:
         if not (found := sorted(records.glob("*/*/*-latest.json"))):
