@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -21,6 +21,7 @@ from gatewright.engines.fork.endpoints import Endpoint
 from gatewright.engines.fork.methods import EXECUTING, RpcError
 
 BATCH = 100
+_SMALLER_BATCHES = (50, 20, 10, 3, 1)
 CONNECTIONS = 16
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 30.0
@@ -112,7 +113,7 @@ class Upstream:
         except (RpcError, CouldNotRun) as error:
             return [error] * len(calls)
         if not found:  # No two providers refuse a batch alike, so any batch without a result was too large.
-            self._batch_size = min(self._batch_size, max(1, len(calls) // 3))
+            self._batch_size = min(self._batch_size, max(size for size in _SMALLER_BATCHES if size < len(calls)))
         left = [index for index in range(len(calls)) if index not in found]
         found.update(zip(left, await self.many([calls[index] for index in left], tally), strict=True))
         return [found[index] for index in range(len(calls))]
@@ -216,7 +217,8 @@ class Upstream:
         """The provider's own words, which may echo the key, on one short line."""
         url = urlsplit(self._endpoint.url)
         text = secrets.mask(text)
-        for short in (url.path.strip("/"), url.query, url.password):  # too short to be masked everywhere
+        # Keys that are too short to be masked everywhere.
+        for short in (url.password, url.path.rpartition("/")[2], *(value for _, value in parse_qsl(url.query))):
             text = text.replace(short, secrets.MASK) if short and len(short) > 3 else text
         return " ".join(text[:1000].split())[:300]
 

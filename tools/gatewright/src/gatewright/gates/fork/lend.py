@@ -54,7 +54,9 @@ def _environment(run: Run, fork: Session, command: Sequence[str]) -> dict[str, s
     if named:
         pinned = cache.links({tool: foundry.tool(run, tool).path for tool in named})
         env["PATH"] = os.pathsep.join([str(pinned), env["PATH"]])
-    return {"ETH_RPC_URL": fork.default.url, **env}
+    # The command may load a .env by itself, which leaves alone a variable that is set, even to nothing.
+    blanked = {variable: "" for name in run.config.fork for variable in endpoints.needed(run, name)}
+    return {**blanked, "ETH_RPC_URL": fork.default.url, **env}
 
 
 def _declared(run: Run, nearest: dict[str, Any]) -> dict[str, Any]:
