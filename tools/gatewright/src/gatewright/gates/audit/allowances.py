@@ -17,7 +17,7 @@ def collect(survey: Survey, source: Source, own: Collection[str], others: Collec
     for comment, rule, reason in _written(source):
         line = source.line_at(comment.start)
         if rule in own and re.search(r"\w", reason):
-            survey.allowances.append(Allowance(source.path, line, rule, _covered_line(source, comment), reason))
+            survey.allowances.append(Allowance(source.path, line, rule, _covered_lines(source, comment), reason))
         elif rule in own:
             survey.findings.append(Finding(source.path, line, EXEMPTION, f"Give a reason: `{MARK} {rule}: why`."))
         elif others is not None and rule not in others:
@@ -31,13 +31,9 @@ def _written(source: Source) -> Iterator[tuple[Span, str, str]]:
             yield comment, found["rule"], found["reason"].removesuffix("*/").strip()
 
 
-def _covered_line(source: Source, comment: Span) -> int:
-    """Its own line, if code comes first on it. Else the next line with more than another such comment."""
+def _covered_lines(source: Source, comment: Span) -> range:
+    """Its own line, if code comes first on it. Else every line down to the next code."""
     line = source.line_at(comment.start)
-    if source.uncommented[source.text.rfind("\n", 0, comment.start) + 1 : comment.start].strip():
-        return line
-    following = _NEXT_CODE.search(source.text, comment.start + len(comment.text))
-    line = source.line_at(following.start()) if following else line
-    while _WRITTEN.match(source.line(line)):
-        line += 1
-    return line
+    trails = source.uncommented[source.text.rfind("\n", 0, comment.start) + 1 : comment.start].strip()
+    following = None if trails else _NEXT_CODE.search(source.uncommented, comment.start)
+    return range(line, (source.line_at(following.start()) if following else line) + 1)

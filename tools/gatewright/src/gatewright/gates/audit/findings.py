@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from gatewright.core.config.audit import Exemption, Level, Severity
 from gatewright.core.errors import UsageError, suggest
 from gatewright.core.files import matcher
@@ -35,12 +37,12 @@ class Finding(NamedTuple):
 
 
 class Allowance(NamedTuple):
-    """An exemption in a comment at `line`, for the findings of `rule` at the line `covers`."""
+    """An exemption in a comment at `line`, for the findings of `rule` on the lines that it `covers`."""
 
     file: str
     line: int
     rule: str
-    covers: int
+    covers: range
     reason: str
 
 
@@ -89,7 +91,10 @@ def conclude(run: Run, survey: Survey, policy: Policy) -> Verdict:
     """`judge`, with each finding given to its package."""
     owners = {each.file: run.workspace.owner_of(each.file).name for each in survey.findings}
     manifest = sources.read(run.root, "pyproject.toml") if policy.exemptions else None
-    return judge(survey, policy, owners, manifest)
+    verdict = judge(survey, policy, owners, manifest)
+    if not verdict.checks and (run.options.changed or run.options.shard):
+        return replace(verdict, outcome="skipped", reason="No rule applies to the files of this change or shard.")
+    return verdict
 
 
 def judge(survey: Survey, policy: Policy, owners: Mapping[str, str] = {}, manifest: Source | None = None) -> Verdict:
@@ -123,7 +128,7 @@ def _apply_exemptions(
     findings: Sequence[Finding], allowances: Sequence[Allowance], exemptions: Sequence[Exemption]
 ) -> tuple[list[Finding], list[tuple[Finding, str]], list[Allowance | Exemption]]:
     """The findings that stand, the others with their reasons, and the exemptions that covered nothing."""
-    inline = {(each.file, each.covers, each.rule): each for each in allowances}
+    inline = {(each.file, line, each.rule): each for each in allowances for line in each.covers}
     standing, exempted, used = [], [], set[Allowance | Exemption]()
     for finding in findings:
         covering: list[Allowance | Exemption] = [each for each in exemptions if _covers(each, finding)]

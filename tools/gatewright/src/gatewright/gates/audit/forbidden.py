@@ -14,6 +14,9 @@ from gatewright.gates.audit import source as sources
 from gatewright.gates.audit.findings import Finding, Survey, line_of_setting
 from gatewright.gates.audit.source import IDENTIFIER, Source, Span
 
+# TypeScript imports `client.ts` as `./client` or `./client.js`.
+_ENDING = re.compile(r"\.(?:sol|[cm]?[jt]sx?)$")
+
 
 class Forbidden:
     def __init__(self, run: Run, name: str, rule: ScopeRule) -> None:
@@ -26,8 +29,6 @@ class Forbidden:
 
     def apply(self, survey: Survey, source: Source) -> None:
         rule = self._rule
-        if not (rule.names or rule.imports or self._shapes[source.language]):
-            return
         survey.applied[self.name] += 1
         for offset, what in (*self._named(source), *self._imported(source), *self._shaped(source)):
             message = f"{what} is forbidden here. {rule.reason}"
@@ -88,8 +89,5 @@ def _is_within(module: str, glob: str, source: Source) -> bool:
     glob = glob.rstrip("/")
     if source.language == "python":
         return any(fnmatchcase(module, each) for each in (glob, f"{glob.removesuffix('.py')}[./]*"))
-    stem = re.sub(r"\.(?:sol|[cm]?[jt]sx?)$", "", glob) if "/" in glob else glob
-    ending = r"\.(?:sol|[cm]?[jt]sx?)$" if "/" in module else "$"
-    return (
-        fnmatchcase(module, glob) or fnmatchcase(module, f"{glob}/*") or fnmatchcase(re.sub(ending, "", module), stem)
-    )
+    same_file = "/" in glob and fnmatchcase(_ENDING.sub("", module), _ENDING.sub("", glob))
+    return same_file or fnmatchcase(module, glob) or fnmatchcase(module, f"{glob}/*")

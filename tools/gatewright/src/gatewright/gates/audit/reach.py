@@ -8,7 +8,7 @@ from gatewright.core.run import Run
 from gatewright.core.workspace import LIBRARY, MANIFESTS
 from gatewright.gates import selection
 
-_SETTINGS = {*MANIFESTS, ".gitignore", "book.toml"}
+_SETTINGS = {*MANIFESTS, ".gitignore", "book.toml", "mkdocs.yml", "mkdocs.yaml"}
 
 
 def selected(run: Run, files: Sequence[str]) -> list[str]:

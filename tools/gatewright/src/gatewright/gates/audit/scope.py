@@ -1,10 +1,11 @@
 """`audit.scope`: the names, shapes and imports that the project forbids, by path."""
 
+from gatewright.core.config.audit import ScopeRule
 from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.gates import selection
 from gatewright.gates.audit import reach
-from gatewright.gates.audit.source import is_code
+from gatewright.gates.audit.source import is_code, language_of
 from gatewright.gates.verdict import Skip, Verdict
 
 
@@ -43,10 +44,10 @@ def check(run: Run, *, strict: bool = False) -> Verdict:
 
 
 def _covered(run: Run) -> dict[str, set[str]]:
-    """The code files of each rule."""
+    """The code that each rule has something to say about."""
 
-    def find() -> dict[str, set[str]]:
-        code = list(filter(is_code, run.workspace.files))
-        return {name: set(filter(matcher(rule.paths), code)) for name, rule in run.config.audit.scope.items()}
+    def files_of(rule: ScopeRule) -> set[str]:
+        code = filter(matcher(rule.paths), filter(is_code, run.workspace.files))
+        return {file for file in code if rule.names or rule.imports or getattr(rule.shapes, language_of(file))}
 
-    return run.once("scope files", find)
+    return run.once("scope files", lambda: {name: files_of(rule) for name, rule in run.config.audit.scope.items()})

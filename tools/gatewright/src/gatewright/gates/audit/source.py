@@ -51,6 +51,11 @@ def is_code(path: str) -> bool:
     return posixpath.splitext(path)[1] in _GRAMMARS
 
 
+def language_of(path: str) -> Language:
+    """Of a code file. JavaScript counts as TypeScript."""
+    return "solidity" if path.endswith(".sol") else "python" if path.endswith((".py", ".pyi")) else "typescript"
+
+
 def words(name: str) -> str:
     """`deployerPrivateKey` and `DEPLOYER_PRIVATE_KEY` both give `deployer private key`."""
     return " ".join(_WORD.findall(name)).lower()
@@ -82,10 +87,7 @@ class Source:
     def __init__(self, path: str, text: str, role: Role = "shipped") -> None:
         self.path, self.text, self.role = path, text, role
         self.grammar = _GRAMMARS.get(posixpath.splitext(path)[1], "")
-
-    @property
-    def language(self) -> Language:
-        return "solidity" if self.grammar == "solidity" else "python" if self.grammar == "python" else "typescript"
+        self.language = language_of(path)
 
     @cached_property
     def tree(self) -> SgNode:

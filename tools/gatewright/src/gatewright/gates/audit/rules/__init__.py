@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gatewright.gates.audit.findings import UNREADABLE, Finding, Survey
-from gatewright.gates.audit.rules import authorization, catches, endpoints, keys, leftovers, mnemonics
+from gatewright.gates.audit.rules import authorization, catches, doubles, endpoints, keys, leftovers, mnemonics
 from gatewright.gates.audit.rules.hit import Hit
 from gatewright.gates.audit.source import Source
 
@@ -29,7 +29,7 @@ def _shipped(source: Source) -> bool:
 RULES = {
     "unfinished": Rule(leftovers.unfinished, _code),
     "placeholder": Rule(leftovers.placeholders, _shipped),
-    "mock-data": Rule(leftovers.mocks, _shipped),
+    "mock-data": Rule(doubles.mocks, _shipped),
     "auth-bypass": Rule(authorization.bypasses, _shipped),
     "empty-catch": Rule(catches.empty, _code),
     "fail-open": Rule(catches.fail_open, _shipped),

@@ -18,6 +18,7 @@ _SUPPRESS_ALL = re.compile(r"\bsuppress\s*\([^()]*\b(?:Base)?Exception\b")
 _NOTHING = ("pass", "...")
 _GOOD = r"(?:is_?)?(?:ok|valid|allowed|authori[sz]ed|success|verified|viable|safe|healthy)"
 _SUCCESS = re.compile(rf"""(?i)return\(?true\)?$|return\(?\{{(?:.*,)?{_GOOD}:true\b|(?:\w+\.)?{_GOOD}=true$""")
+_QUESTION = re.compile(r"^(?:is|has|can|may|should)\b|\b(?:check|verif|valid|allow)")
 # To these questions, "yes" is the careful answer.
 _BAD_NEWS = re.compile(
     r"\b(?:not|no|missing|absent|gone|dead|invalid|stale|expired|fail\w*|revert\w*|throws?|errors?|broken|paused"
@@ -39,11 +40,10 @@ class _Handler(NamedTuple):
 
 def empty(source: Source) -> Iterator[Hit]:
     for handler in _handlers(source):
-        if handler.broad and all(each in _NOTHING for each in functions.statements(source, handler.body)):
-            explained = handler.node.find(kind="comment")
-            message = "Every error is swallowed here. Handle it, or catch only the one that you expect."
-            if not _is_permit(source, handler):
-                yield Hit(handler.start, message, "warning" if explained else error_if_shipped(source))
+        does_nothing = all(each in _NOTHING for each in functions.statements(source, handler.body))
+        if handler.broad and does_nothing and not _is_permit(source, handler):
+            severity = "warning" if handler.node.find(kind="comment") else error_if_shipped(source)
+            yield Hit(handler.start, "Every error is swallowed here. Handle it, or catch only one kind.", severity)
     for found in source.in_code(_SUPPRESS_ALL) if source.language == "python" else ():
         yield Hit(
             found.start(), "Every error is suppressed here. Name those that you expect.", error_if_shipped(source)
@@ -52,10 +52,15 @@ def empty(source: Source) -> Iterator[Hit]:
 
 def fail_open(source: Source) -> Iterator[Hit]:
     for handler in _handlers(source):
-        if any(map(_SUCCESS.match, functions.statements(source, handler.body))):
-            name = functions.around(source, handler.node)
-            if not _BAD_NEWS.search(name) and (handler.broad or functions.GUARD.search(name)):
-                yield Hit(handler.start, "A failure counts as success here. Refuse, or let the error through.")
+        does = functions.statements(source, handler.body)
+        if not any(map(_SUCCESS.match, does)) or _BAD_NEWS.search(name := functions.around(source, handler.node)):
+            continue
+        is_guard = functions.GUARD.search(name)
+        if is_guard or handler.broad:
+            # A handler that does more, in a function that asks nothing, may be reporting its own recovery.
+            is_sure = is_guard or len(does) == 1 or _QUESTION.search(name)
+            message = "A failure counts as success here. Refuse, or let the error through."
+            yield Hit(handler.start, message, "error" if is_sure else "warning")
 
 
 def _handlers(source: Source) -> Iterator[_Handler]:

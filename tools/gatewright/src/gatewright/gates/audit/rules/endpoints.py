@@ -35,6 +35,7 @@ def _has_key(url: re.Match[str]) -> bool:
     is_endpoint = (_PROVIDER.search(host) and not _WEBSITE.match(host)) or _NAMED_RPC.search(
         url.string, max(0, url.start() - 60), url.start()
     )
+    is_endpoint = is_endpoint and not url["path"].startswith("/ext/bc/")  # Avalanche puts a chain's id there
     tokens = [*_KEY_PARAMETER.findall(url["query"] or ""), *(url["path"].split("/")[-2:] if is_endpoint else [])]
     return any(_is_random(token.rstrip(".,;"), 20) for token in tokens) or _is_random(url["password"] or "", 8)
 

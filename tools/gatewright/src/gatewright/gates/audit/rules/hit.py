@@ -19,6 +19,6 @@ def error_if_shipped(source: Source) -> Severity:
 
 def public_secret(source: Source, start: int, what: str) -> Iterator[Hit]:
     """A key that everyone knows is at home in tests, manuals and local settings, but not in code that runs for real."""
-    if source.grammar and source.role in ("shipped", "tooling"):
+    if source.grammar and source.role in ("shipped", "tooling") and source.uncommented[start] != " ":
         message = f"A public test {what} outside the tests. Anyone can take what it controls."
         yield Hit(start, message, error_if_shipped(source))

@@ -34,6 +34,9 @@ _SIGNERS = (
 )
 _SIGNS_WITH = re.compile(rf"\b(?:{_SIGNERS})\s*\(\s*([\w$]+)\s*[,)]")
 _BEFORE_KEY = re.compile(rf"(?:\b(?:{_SIGNERS})\s*\(|\baccounts[\"']?\s*:\s*\[)[\s\"'`]*$")
+# A comma after a string does not end it: `getenv("PRIVATE_KEY", "0x...")`.
+_STATEMENT_END = re.compile(r"""[;})]|\n\s*\n|(?<!["']),""")
+_FALLBACK = re.compile(r"""\b(\w+)\s*[:=][^;\n]*(?:\?\?|\|\||\bor)[\s"'`]*$""")
 _KEY_FILE = re.compile(r"(?i)secret|private|\.key$|\.pk$")
 _SEPARATOR = re.compile(r"[\s\"'`,-]*")
 _REMEDY = "Treat it as stolen: move its funds and roles, and read the new one from the environment."
@@ -59,7 +62,8 @@ def _keys(source: Source) -> Iterator[re.Match[str]]:
         if not (end and _SEPARATOR.fullmatch(source.text, end, found.start())):
             is_key = _is_introduced_as_key(source, source.text[max(end, found.start() - 200) : found.start()], signing)
         end = found.end()
-        if (is_key or found[1].startswith(PUBLIC_KEYS)) and 0 < int(found[1], 16) < _CURVE_ORDER:
+        is_public = found[1].startswith(PUBLIC_KEYS) and source.text[found.start() - 1] in "\"'`( "
+        if (is_key or is_public) and 0 < int(found[1], 16) < _CURVE_ORDER:
             yield found
 
 
@@ -69,11 +73,14 @@ def _is_introduced_as_key(source: Source, before: str, signing: set[str]) -> boo
         return bool(_KEY_FILE.search(file))
     if _BEFORE_KEY.search(before):
         return True
-    statement = re.split(r"[;})]|\n\s*\n", before.replace("`0x${string}`", ""))[-1]
-    name = next((each for each in reversed(_NAME.findall(statement)) if not _WRAPPER.fullmatch(each)), "")
-    said = words(name)
-    in_dotenv = ".env" in file and re.search(r"\b(?:key|secret)$", said)
-    return name in signing or bool((in_dotenv or _KEY_NAME.search(said)) and not _OTHER_NAME.search(said))
+    statement = _STATEMENT_END.split(before.replace("`0x${string}`", ""))[-1]
+    nearest = next((each for each in reversed(_NAME.findall(statement)) if not _WRAPPER.fullmatch(each)), "")
+    return any(name in signing or _names_key(words(name), file) for name in (nearest, *_FALLBACK.findall(before)))
+
+
+def _names_key(name: str, file: str) -> bool:
+    in_dotenv = ".env" in file and name.endswith(("key", "secret"))
+    return bool((in_dotenv or _KEY_NAME.search(name)) and not _OTHER_NAME.search(name))
 
 
 def _is_made_up(digits: str) -> bool:

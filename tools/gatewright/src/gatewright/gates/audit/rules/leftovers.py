@@ -1,13 +1,11 @@
-"""What was meant to be taken out: markers, placeholders, mocks, debugging and focused tests."""
+"""What was meant to be taken out: markers, placeholders, debugging and focused tests."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
 from gatewright.gates.audit import imports
-from gatewright.gates.audit.roles import is_test_path
 from gatewright.gates.audit.rules.hit import Hit, error_if_shipped
-from gatewright.gates.audit.source import Source, start_of, words
+from gatewright.gates.audit.source import Source, start_of
 
 # In capitals anywhere but in quotes or a longer name; in lower case only as the first word, or as a tag.
 _MARKER = re.compile(
@@ -27,19 +25,6 @@ _PLACEHOLDER = re.compile(
     r"|(?:\S*[/=])?[<\[]?(?:your|insert)[-_ ](?:\w+[-_ ]){0,3}(?:key|token|secret|address|id|url|here)[>\]]?"
 )
 _MADE_UP_ADDRESS = re.compile(r"0x(?i:(?:1234567890){4}|(?:deadbeef){5}|(?:1234567890abcdef){2}12345678)\b")
-
-_DECLARED = {
-    "solidity": re.compile(
-        r"\b(?:contract|library|constant|immutable|public|private|internal)\s+(?=(_*(?i:mock|fake|dummy)\w*))"
-    ),
-    "typescript": re.compile(r"\b(?:const|let|var|class|function)\s+(_*(?i:mock|fake|dummy)\w*)"),
-    "python": re.compile(r"(?m)(?:\b(?:class|def) +|^[ \t]*(?=\w+ *(?::[^=\n]+)?=[^=]))(_*(?i:mock|fake|dummy)\w*)"),
-}
-# Account abstraction estimates gas with a "dummy signature", so that word alone proves nothing.
-_MOCK_NAME = re.compile(r"(?:mock|mocked|fake)\b|dummy (?:data|users?|prices?|balances?|responses?|results?)\b")
-_MOCK_MODULE = re.compile(
-    r"(?:unittest\.mock|mock|faker|@faker-js|msw|nock|sinon|ds-test|forge-std/(?:src/)?(?:Test|Vm))(?:[./]|$)"
-)
 
 _DEBUGGER = {
     "solidity": re.compile(r"\bvm\s*\.\s*breakpoint\s*\("),
@@ -86,15 +71,6 @@ def placeholders(source: Source) -> Iterator[Hit]:
             yield Hit(found.start(), "A made-up address in shipped code. What is sent there is lost.")
 
 
-def mocks(source: Source) -> Iterator[Hit]:
-    for found in source.in_code(_DECLARED[source.language]):
-        if _MOCK_NAME.match(words(found[1])):
-            yield Hit(found.start(1), f"`{found[1]}` is a mock in shipped code. Move it to the tests.")
-    for each in imports.of(source):
-        if _MOCK_MODULE.match(each.module) or _leads_to_tests(source, each.module):
-            yield Hit(each.start, "Shipped code imports a mock or a test helper. Move that use to the tests.")
-
-
 def debugging(source: Source) -> Iterator[Hit]:
     for found in source.in_code(_DEBUGGER[source.language]):
         yield Hit(found.start(), "A breakpoint. Remove it.")
@@ -122,13 +98,6 @@ def _is_raised(source: Source, start: int, message: str) -> bool:
     """`NotImplementedError` marks an abstract method, unless its message says otherwise."""
     raising = _RAISING.search(source.code, max(0, start - 100), start)
     return bool(raising and ("NotImplementedError" not in raising[0] or re.search("(?i)todo|fixme|yet", message)))
-
-
-def _leads_to_tests(source: Source, module: str) -> bool:
-    """Only the part of the path that the import adds counts: the file itself is known to be shipped."""
-    if target := imports.target(source, module):
-        return is_test_path(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(source.path)}").lstrip("./"))
-    return source.language == "solidity" and is_test_path(module)
 
 
 def _is_program(source: Source) -> bool:
