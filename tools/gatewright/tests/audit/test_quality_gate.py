@@ -155,6 +155,13 @@ def test_text_that_cannot_be_read_is_an_error(repo, monkeypatch):
     assert errors(repo) == ["unreadable huge.ts:1", "unreadable wide.env:1", "unreadable wide.ts:1"]
 
 
+def test_minified_code_is_named_as_not_parsed(repo):
+    repo.write({"bundle.js": "console.log(1);" * 20_000})
+    assert ("bundle.js", "minified, so read only for secrets") in [(n.id, n.reason) for n in audit(repo).not_run]
+    with repo.configure('audit.scope.ours = { reason = "No.", paths = ["*"], names = ["sweep"] }').run() as run:
+        assert [check.id for check in scope.check(run).checks if check.bad] == ["ours bundle.js:1"]
+
+
 PIECES = [*"\"'`{}();\n é😀#\\", "//", "/*", "*/", "try", "catch", "except:", "import ", "from ", "hex", "TODO", "f"]
 
 

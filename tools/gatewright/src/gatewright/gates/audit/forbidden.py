@@ -30,6 +30,10 @@ class Forbidden:
     def apply(self, survey: Survey, source: Source) -> None:
         rule = self._rule
         survey.applied[self.name] += 1
+        if source.minified:
+            message = "The file is minified, and cannot be checked. Take it out of the rule's `paths`."
+            survey.findings.append(Finding(source.path, 1, self.name, message))
+            return
         for offset, what in (*self._named(source), *self._imported(source), *self._shaped(source)):
             message = f"{what} is forbidden here. {rule.reason}"
             survey.findings.append(Finding.at(source, source.line_at(offset), self.name, message, rule.severity))

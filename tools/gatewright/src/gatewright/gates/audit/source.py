@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Language = Literal["solidity", "typescript", "python"]
 
 MAX_PARSED_BYTES = 16 * 2**20
+_LONGEST_EXCERPT = 2000
+_LONGEST_DENSE_LINE = 200_000
 MARKDOWN = (".md", ".markdown")
 _GRAMMARS = {
     ".sol": "solidity",
@@ -89,6 +91,12 @@ class Source:
         self.grammar = _GRAMMARS.get(posixpath.splitext(path)[1], "")
         self.language = language_of(path)
 
+    @property
+    def minified(self) -> bool:
+        """ast-grep counts columns for each node, so thousands of nodes on one huge line would take minutes."""
+        lines = self.text.split("\n") if self.grammar and len(self.text) > _LONGEST_DENSE_LINE else []
+        return any(len(line) > _LONGEST_DENSE_LINE and sum(map(line.count, ",;*")) > 1000 for line in lines)
+
     @cached_property
     def tree(self) -> SgNode:
         from ast_grep_py import SgRoot
@@ -130,7 +138,7 @@ class Source:
 
     def line(self, number: int) -> str:
         starts = [*self._line_starts[number - 1 : number + 1], len(self.text), len(self.text)]
-        return self.text[starts[0] : starts[1]]
+        return self.text[starts[0] : min(starts[1], starts[0] + _LONGEST_EXCERPT)]
 
     @cached_property
     def _line_starts(self) -> list[int]:

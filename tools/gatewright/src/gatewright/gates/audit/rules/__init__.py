@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from gatewright.engines.report import NotRun
 from gatewright.gates.audit.findings import UNREADABLE, Finding, Survey
 from gatewright.gates.audit.rules import authorization, catches, doubles, endpoints, keys, leftovers, mnemonics
 from gatewright.gates.audit.rules.hit import Hit
@@ -44,6 +45,9 @@ NAMES = (*RULES, UNREADABLE)
 
 
 def apply(survey: Survey, source: Source) -> None:
+    if source.role != "generated" and source.minified:
+        survey.not_run.append(NotRun(source.path, "minified, so read only for secrets"))
+        source = Source(source.path, source.text, "generated")
     for name, rule in RULES.items():
         if rule.applies(source):
             survey.applied[name] += 1

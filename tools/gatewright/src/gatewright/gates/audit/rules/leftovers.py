@@ -34,7 +34,7 @@ _DEBUGGER = {
 _LOGGING = {
     "solidity": re.compile(r"\b(?:console2?|safeconsole)\s*\.\s*log\w*\s*\("),
     "typescript": re.compile(r"(?<![\w$])console\s*\??\.\s*(?:log|debug|trace|dir|table)\s*\("),
-    "python": re.compile(r"(?<![\w.])(?<!def )p?print\s*\((?![^\n]*\b(?:file|flush)=)"),
+    "python": re.compile(r"(?<![\w.])(?<!def )p?print\s*\((?![^\n]{0,300}\b(?:file|flush)=)"),
 }
 _CONSOLE_MODULE = re.compile(r"(?:^|/)(?:console2?|safeconsole)\.sol$")
 _PROGRAM = re.compile(r"(?:^|/)(?:cli|bin|commands|__main__)[/.]")
