@@ -31,13 +31,15 @@ def keyed_urls(source: Source) -> Iterator[Hit]:
 
 
 def _has_key(url: re.Match[str]) -> bool:
-    host = url["host"].lower()
-    is_endpoint = (_PROVIDER.search(host) and not _WEBSITE.match(host)) or _NAMED_RPC.search(
-        url.string, max(0, url.start() - 60), url.start()
-    )
-    is_endpoint = is_endpoint and not url["path"].startswith("/ext/bc/")  # Avalanche puts a chain's id there
-    tokens = [*_KEY_PARAMETER.findall(url["query"] or ""), *(url["path"].split("/")[-2:] if is_endpoint else [])]
+    tokens = [*_KEY_PARAMETER.findall(url["query"] or ""), *(url["path"].split("/")[-2:] if _is_endpoint(url) else [])]
     return any(_is_random(token.rstrip(".,;"), 20) for token in tokens) or _is_random(url["password"] or "", 8)
+
+
+def _is_endpoint(url: re.Match[str]) -> bool:
+    """Whether a long word in the path would be a key. Under `/ext/bc/`, Avalanche puts a chain's id there."""
+    host, named = url["host"].lower(), _NAMED_RPC.search(url.string, max(0, url.start() - 60), url.start())
+    is_provider = _PROVIDER.search(host) and not _WEBSITE.match(host)
+    return bool(named or is_provider) and not url["path"].startswith("/ext/bc/")
 
 
 def _is_random(token: str, shortest: int) -> bool:
