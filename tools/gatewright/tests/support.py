@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -104,6 +105,10 @@ class Repo:
 
     def nox(self, session, *flags, env=None):
         return self.call("nox", "-s", session, "--", *flags, env=env)
+
+    def rerun(self, result):
+        """Run the first command that a failed run printed for rerunning a test."""
+        return self.call(*shlex.split(result.stdout.partition("rerun: uv run ")[2].partition("\n")[0]))
 
     def receipt(self, name):
         return json.loads(self.read(f".gatewright/receipts/{name}.json"))

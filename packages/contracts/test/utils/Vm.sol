@@ -25,6 +25,7 @@ interface Vm {
     function readCallers() external view returns (uint8 mode, address sender, address origin);
     function snapshotGasLastCall(string calldata group, string calldata name) external returns (uint256);
     function startBroadcast() external;
+    function startBroadcast(address sender) external;
     function startPrank(address sender) external;
     function stopBroadcast() external;
     function stopPrank() external;

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gatewright.core.errors import CouldNotRun, GateFailed, UsageError
     from gatewright.core.run import Run
+    from gatewright.engines.fork.shims import Reader, Shim
     from gatewright.engines.report import Check
     from gatewright.faces.nox import run_stage
     from gatewright.faces.tasks import namespace
@@ -20,7 +21,9 @@ __all__ = [
     "Check",
     "CouldNotRun",
     "GateFailed",
+    "Reader",
     "Run",
+    "Shim",
     "Table",
     "UsageError",
     "Verdict",
@@ -32,7 +35,9 @@ _HOMES = {
     "Check": "engines.report",
     "CouldNotRun": "core.errors",
     "GateFailed": "core.errors",
+    "Reader": "engines.fork.shims",
     "Run": "core.run",
+    "Shim": "engines.fork.shims",
     "Table": "gates.verdict",
     "UsageError": "core.errors",
     "Verdict": "gates.verdict",

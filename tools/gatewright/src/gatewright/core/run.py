@@ -28,10 +28,12 @@ class Run:
     Each stage gets its own copy from `for_stage`; the copies share `once`, `scratch` and `cleanup`.
     """
 
-    def __init__(self, root: Path, options: Options = Options()) -> None:  # noqa: B008 - immutable
+    def __init__(self, root: Path, options: Options | None = None, origin: Run | None = None) -> None:
         self.root = root.resolve()
+        # The run on the real tree, if `root` is a copy that borrows its installed dependencies.
+        self.origin = origin
         self.config = config.load(self.root)
-        self.options = options
+        self.options = options or Options()
         self.stage = ""
         self.lane: Lane = "hermetic"
         self.tools: dict[str, str] = {}

@@ -21,6 +21,7 @@ _LEFT_OUT = {
     "weekly": set[str](),
     "release": set[str](),
 }
+_FORESEEN_AS = {"gas.update": "gas.check", "gas.diff": "gas.check", "contracts.update": "contracts.check"}
 
 
 class Step(NamedTuple):
@@ -73,7 +74,8 @@ def for_own(run: Run) -> list[Step]:
 
 def for_stage(run: Run, name: str) -> Step:
     """One stage, asked for by name. Commands such as `gas.update` are stages that no profile can hold."""
-    stage = stages.known(run.config).get(name, Stage(name))
+    known = stages.known(run.config)
+    stage = known[_FORESEEN_AS[name]]._replace(name=name) if name in _FORESEEN_AS else known.get(name, Stage(name))
     if not _passes_flags(run, stage):
         raise UsageError(f"--suite, --tier or --lane leaves out `{name}`.", "Drop that flag.")
     return step(run, stage)

@@ -56,11 +56,11 @@ def check(run: Run) -> Verdict:
 def at_pass_rate(verdict: Verdict, least: float) -> Verdict:
     """Pass a verdict in which enough tests passed. Skipped ones count against it, and a crash is not a test."""
     passed, total = verdict.counts["passed"], len(verdict.checks)
-    if verdict.outcome != "failed" or not passed or least == 100 or any(c.bad and c.reason for c in verdict.checks):
+    if not passed or least == 100 or any(check.bad and check.reason for check in verdict.checks):
         return verdict
     rate = f"{passed} of {total} tests passed; the minimum is {least:g}%."
     if passed * 100 < least * total:
-        return replace(verdict, reason=rate)
+        return replace(verdict, outcome="failed", reason=rate)
     return replace(verdict, outcome="passed", reason=rate, tolerates_failures=True)
 
 

@@ -84,7 +84,8 @@ def environment(run: Run, package: Package) -> NodeEnv:
     """Installs the package's workspace from its lockfile if it is stale."""
     workspace = node_workspace.of(run, package)
     node, manager = runtime(run), recorded(run, node_manager.resolve(run, workspace))
-    run.once(("node_modules", workspace.root), lambda: _install(run, workspace, manager))
+    if not run.origin:
+        run.once(("node_modules", workspace.root), lambda: _install(run, workspace, manager))
     found = NodeEnv(workspace, package.path, node, manager)
     _refuse_other_node(run, found)
     return found

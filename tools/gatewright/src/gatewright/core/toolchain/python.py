@@ -48,6 +48,8 @@ class PythonEnv:
 
 def environment(run: Run, package: Package) -> PythonEnv:
     """On the matrix leg's Python, else the development one. Installed or refreshed if it is stale."""
+    if run.origin:
+        return environment(run.origin, run.origin.workspace.owner_of(package.folder))
     found, installer = _plan(run, package)
     if installer:
         run.once(("python env", found.prefix), installer.ensure)

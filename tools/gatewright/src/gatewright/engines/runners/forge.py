@@ -67,7 +67,7 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
         found, problems = _results(forge, job, extras.command, args, {**env, **extras.env})
         checks += problems
         if verbosity:  # forge draws its traces only without `--json`
-            log.warning("forge's own output:\n%s", forge.call("test", *args[1:], *verbosity, env=env).stdout)
+            log.info("%s", forge.call("test", *args[1:], *verbosity, env=env).stdout)
         for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
             results.setdefault(suite, {}).update(tests)
     details = {

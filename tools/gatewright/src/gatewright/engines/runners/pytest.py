@@ -65,15 +65,16 @@ def collected_files(run: Run, job: Job) -> set[str]:
 
 def _reported(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[process.Result, _Report]:
     report = run.scratch("pytest") / "report.json"
-    result = call(run, job, args, env, report)
+    argv, settings = command(run, job, args, env, report)
+    result = process.run(argv, env=settings, cwd=job.package.path, timeout=run.settings.timeout)
     try:
         return result, msgspec.json.decode(report.read_bytes(), type=_Report)
     except (OSError, msgspec.DecodeError):
         raise no_report("pytest", result) from None
 
 
-def call(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path) -> process.Result:
-    """Start pytest on the job's tests; `faces.pytest_tier` selects them, and writes `report`."""
+def command(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path) -> tuple[list[str], dict[str, str]]:
+    """What starts pytest on the job's tests; `faces.pytest_tier` selects them, and writes `report`."""
     package = job.package
     venv = python.environment(run, package)
     orders = report.with_name("orders.json")
@@ -88,7 +89,7 @@ def call(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path)
     plugins = ["-p", "gatewright.faces.pytest_tier", "-p", "gatewright.faces.pytest_plugin"]
     start = ["tests"] if not package.folder and not pytest_settings(package)["testpaths"] else []
     argv = [*venv.command("pytest"), *plugins, f"--rootdir={package.path}", "-q", "--tb=short", *args, *start]
-    return process.run(argv, env=settings, cwd=package.path, timeout=run.settings.timeout)
+    return argv, settings
 
 
 def _orders(run: Run, job: Job, report: Path) -> dict[str, object]:

@@ -68,7 +68,7 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
         *extras.args,
         *user_args(run, "vitest", _OWNED),
     ]
-    result = call(run, job, args, {**loan.env, **extras.env})
+    result = _call(run, job, args, {**loan.env, **extras.env})
     try:
         files = msgspec.json.decode(report.read_bytes(), type=_Report).test_results
     except (OSError, msgspec.DecodeError):
@@ -80,7 +80,7 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
 def collected_files(run: Run, job: Job) -> set[str]:
     """The job's files that vitest's configuration includes."""
     listing = run.scratch("vitest") / "files.json"
-    result = call(run, job, ["list", "--filesOnly", f"--json={listing}"], {}).require("vitest list")
+    result = _call(run, job, ["list", "--filesOnly", f"--json={listing}"], {}).require("vitest list")
     try:
         found = msgspec.json.decode(listing.read_bytes(), type=list[dict[str, str]])
     except (OSError, msgspec.DecodeError):
@@ -88,7 +88,12 @@ def collected_files(run: Run, job: Job) -> set[str]:
     return {os.path.relpath(each["file"], job.package.path) for each in found}
 
 
-def call(run: Run, job: Job, args: list[str], env: dict[str, str]) -> process.Result:
+def _call(run: Run, job: Job, args: list[str], env: dict[str, str]) -> process.Result:
+    argv, settings = command(run, job, args, env)
+    return process.run(argv, env=settings, cwd=job.package.path, timeout=run.settings.timeout)
+
+
+def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[list[str], dict[str, str]]:
     package = job.package
     workspace = node.environment(run, package)
     if not (vitest := workspace.command("vitest")):
@@ -100,7 +105,7 @@ def call(run: Run, job: Job, args: list[str], env: dict[str, str]) -> process.Re
     # With CI set, vitest fails on a missing snapshot instead of writing one into the tree.
     ours = {"GATEWRIGHT_TIER": job.tier, "NO_COLOR": "1", "CI": "true"}
     settings = workspace.env({**environment.for_tests(run, package.path), **ours, **env})
-    return process.run([*vitest, *args], env=settings, cwd=package.path, timeout=run.settings.timeout)
+    return [*vitest, *args], settings
 
 
 def _scope(run: Run, job: Job) -> list[str]:
