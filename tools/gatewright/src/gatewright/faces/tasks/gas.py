@@ -20,10 +20,9 @@ def check(run: Run) -> Verdict:
 @stage("gas.update", prune="Also drop the rows of other tiers and of excluded tests.")
 def update(run: Run, prune: bool = False) -> Verdict:
     """Accept today's gas figures as the baseline."""
-    from gatewright.gates import gas
     from gatewright.gates.gas.update import update
 
-    return gas.instead(run) or update(run, prune)
+    return update(run, prune)
 
 
 @stage(
@@ -33,7 +32,6 @@ def update(run: Run, prune: bool = False) -> Verdict:
 )
 def diff(run: Run, recorded: bool = False, functions: bool = False) -> Verdict:
     """Show how gas changed since the merge base."""
-    from gatewright.gates import gas
     from gatewright.gates.gas.diff import diff
 
-    return gas.instead(run) or diff(run, recorded=recorded, per_function=functions)
+    return diff(run, recorded=recorded, per_function=functions)

@@ -16,9 +16,3 @@ def check(run: Run) -> Verdict:
     from gatewright.gates.gas import gate
 
     return gate.check(run)
-
-
-def instead(run: Run) -> Verdict | None:
-    """For the commands that no plan foresees: their verdict when there is nothing to measure."""
-    skip = foresee(run)
-    return skip and Verdict(outcome="failed" if skip.absent else "skipped", reason=skip.reason)

@@ -115,7 +115,9 @@ def entries_of(results: Results, declared_twice: set[tuple[str, str]]) -> list[E
             if result.status == "Skipped":
                 found.append(Entry("test", contract, signature, None, file, twin))
                 continue
-            test = Entry("test" if unit else "varying", contract, signature, unit and unit["gas"], file, twin, figures)
+            test = Entry(
+                "test" if unit else "varying", contract, signature, (unit or {}).get("gas"), file, twin, figures
+            )
             found.append(test)
             # Where tests share a name, the last one's value stands, as in the file that forge writes.
             for group, values in result.gas_snapshots.items() if unit else ():
