@@ -23,8 +23,8 @@ from gatewright.gates.package.npm.tarball import Tarball
 from benchmarks.harness import Row, side_by_side
 
 CHECKOUT = Path(__file__).parents[3]
-RIVALS = ("typescript@5.9.3", "@arethetypeswrong/cli@0.18.2", "publint@0.3.14")
-NPM_INSTALL = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
+RIVALS = ("typescript@5.9.3", "@arethetypeswrong/cli@0.18.5", "publint@0.3.25")
+NPM_INSTALL = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
 
 
 def rows(folder: Path) -> Iterator[Row]:

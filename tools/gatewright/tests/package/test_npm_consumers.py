@@ -139,6 +139,11 @@ def test_every_entry_is_probed_alone_unless_narrowed(gate, make):
         gate(path, entries=["./bb"])
 
 
+def test_an_entry_that_needs_the_main_thread_passes(gate, make):
+    files = {"a.js": "", "b.js": 'process.chdir(".");', "a.d.ts": "export {};", "b.d.ts": "export {};"}
+    assert not gate(make.tarball(files, exports={".": "./a.js", "./b": "./b.js"})).red
+
+
 def test_strict_rows_are_reported_and_do_not_gate(gate, make):
     verdict = gate(make.tarball({"index.d.mts": ADD.replace("b: number", "b: Buffer")}), strict=True).verdict
     assert verdict.outcome == "passed"

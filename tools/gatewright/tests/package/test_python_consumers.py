@@ -51,6 +51,7 @@ def test_guarded_imports_are_optional(gate, make):
             import yaml
         if sys.platform == "win32":
             import win32api
+            from ._windows import console
         def f():
             import winreg
             try:
@@ -58,7 +59,8 @@ def test_guarded_imports_are_optional(gate, make):
             except ImportError:
                 pass
     """
-    assert gate(make.wheel({"kit.py": guarded}), settings=UNTYPED).verdict.outcome == "passed"
+    files = {"kit/__init__.py": guarded, "kit/_windows.py": "import pywintypes"}
+    assert gate(make.wheel(files), settings=UNTYPED).verdict.outcome == "passed"
 
 
 def test_a_wheel_without_modules_proves_nothing(gate, make):

@@ -22,8 +22,6 @@ from gatewright.core.workspace import Package
 
 _DEPENDENCY_FIELDS = ("dependencies", "peerDependencies", "optionalDependencies", "devDependencies")
 _OUTPUT_FIELDS = ("main", "module", "types", "typings", "bin", "exports", "directory")
-# Else pnpm, before it runs a script, installs again and records its own version in the lockfile.
-_NO_INSTALL = {"pnpm_config_verify_deps_before_run": "false", "pnpm_config_pm_on_fail": "ignore"}
 _NEVER_OUTPUT = ("", ".", "..", ".git", "node_modules")
 # What a compiler leaves beside its output to skip work. With the output gone, it would emit nothing.
 _BUILD_MEMORY = ("*.tsbuildinfo", "node_modules/.cache/*.tsbuildinfo", "node_modules/.tmp/*.tsbuildinfo")
@@ -99,7 +97,7 @@ def _build(run: Run, package: Package, tools: node.NodeEnv) -> None:
 
 def script_env(run: Run, package: Package, tools: node.NodeEnv) -> dict[str, str]:
     """Output is shared between stages, so a script never gets the keys or endpoints of the one that asked."""
-    return tools.env({**environment.for_tests(run.within("build"), package.path), **_NO_INSTALL})
+    return tools.env(environment.for_tests(run.within("build"), package.path))
 
 
 def set_output_aside(run: Run, package: Package) -> None:

@@ -38,7 +38,15 @@ def gate(
     step = plan.for_stage(run, "package.gate")
     if artifact or published:  # there is something to gate, whatever the workspace holds
         step = step._replace(skip=None)
-    flags = {"artifacts": artifact, "published": published, "entries": entry, "probes": probe}
-    done = execute.execute(step, partial(package.check, strict=strict, esm_only=esm_only, **flags))
+    check = partial(
+        package.check,
+        artifacts=artifact,
+        published=published,
+        entries=entry,
+        probes=probe,
+        strict=strict,
+        esm_only=esm_only,
+    )
+    done = execute.execute(step, check)
     main.publish(done)
     return done.verdict.exit_code

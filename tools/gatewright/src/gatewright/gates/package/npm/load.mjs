@@ -1,12 +1,16 @@
 // @ts-check
 // Loads entry points as a consumer does, and writes what each one exports to a file as JSON.
-// Copied into the consumer, so that it resolves from there. Usage: load.mjs require|import REPORT ENTRIES
-import { statSync, writeFileSync } from "node:fs";
+// Copied into the consumer, so that it resolves from there. Usage: load.mjs require|import FILE
+// FILE holds groups of entries, each to be loaded apart from the others; the answer goes to FILE.report.
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { parentPort, Worker, workerData } from "node:worker_threads";
+
+/** @typedef {[specifier: string, kind: string]} Entry */
 
 const require = createRequire(import.meta.url);
-const [mode, report = "", entries = "[]"] = process.argv.slice(2);
+const [mode, exchange = ""] = process.argv.slice(2);
 const INTEROP = ["default", "__esModule", "module.exports"];
 
 /** @param {unknown} value */
@@ -70,10 +74,31 @@ async function load(specifier, kind) {
   }
 }
 
-/** @type {Record<string, object>} */
-const loaded = {};
-for (const [specifier, kind] of JSON.parse(entries)) loaded[specifier] = await load(specifier, kind);
-// One more turn of the event loop, so that a promise that was rejected while loading ends the process.
-await new Promise((resolve) => setImmediate(resolve));
-writeFileSync(report, JSON.stringify(loaded));
-process.exit(0); // a timer or socket that the package opened must not keep us waiting
+/** @param {Entry[]} entries */
+async function loadAll(entries) {
+  /** @type {Record<string, object>} */
+  const loaded = {};
+  for (const [specifier, kind] of entries) loaded[specifier] = await load(specifier, kind);
+  // One more turn of the event loop, so that a promise that was rejected while loading ends the thread.
+  await new Promise((resolve) => setImmediate(resolve));
+  return loaded;
+}
+
+/** A thread has its own modules and globals, and starts faster than a process. @param {Entry[]} entries */
+function loadApart(entries) {
+  const worker = new Worker(new URL(import.meta.url), { argv: [mode], workerData: entries });
+  return new Promise((resolve) => {
+    worker.on("message", resolve);
+    for (const event of ["error", "exit"]) worker.on(event, () => resolve({}));
+  }).finally(() => void worker.terminate());
+}
+
+if (parentPort) {
+  parentPort.postMessage(await loadAll(workerData));
+} else {
+  const [own, ...others] = JSON.parse(readFileSync(exchange, "utf8"));
+  const loaded = {};
+  for (const entries of others) Object.assign(loaded, await loadApart(entries));
+  writeFileSync(`${exchange}.report`, JSON.stringify({ ...loaded, ...(await loadAll(own)) }));
+  process.exit(0); // a timer or socket that the package opened must not keep us waiting
+}

@@ -1,25 +1,28 @@
 """The `require` and `import` rows: Node really loads every entry point."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
-from gatewright.core import environment
+from gatewright.core import environment, files
+from gatewright.core.process import Result
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.gates.package.npm.tarball import Entry, Manifest
 from gatewright.gates.package.rows import START_SECONDS, Problem, child, crashed, some, together
 
+T = TypeVar("T")
 Mode = Literal["require", "import"]
 
-# A process for each entry, so that none can lean on one loaded before it. Past this many, entries share.
-_MOST_PROCESSES = 32
+# Each entry is loaded apart, so that none can lean on one loaded before it. Past this many, entries share.
+_MOST_GROUPS = 64
 _MISSING = (
     "A file or dependency that it needs was not shipped: check `files`, `main` and `exports`, "
     "and that it imports nothing from `devDependencies`."
@@ -63,14 +66,13 @@ def measure(run: Run, consumer: Path, entries: Sequence[Entry], modes: Sequence[
     shutil.copy(Path(__file__).with_name("load.mjs"), consumer)
     wanted = [entry for entry in entries if entry.kind != "types"]
     code = [entry for entry in wanted if entry.kind == "code"]
-    groups = [code[start::_MOST_PROCESSES] for start in range(min(len(code), _MOST_PROCESSES))] or [[]]
-    groups[-1] += [entry for entry in wanted if entry.kind == "asset"]
-    jobs = [(mode, number, group) for mode in modes for number, group in enumerate(groups) if group]
+    groups = _deal(code, _MOST_GROUPS) or [[]]
+    groups[0] += [entry for entry in wanted if entry.kind == "asset"]
+    jobs = [(mode, share) for mode in modes for share in _deal(groups, max(1, run.jobs // len(modes))) if wanted]
     loads: dict[Mode, dict[str, Loaded]] = {mode: {} for mode in modes}
-    results = together(*(partial(_load, run, consumer, *job) for job in jobs))
-    for (mode, _, _), result in zip(jobs, results, strict=True):
+    for (mode, _), result in zip(jobs, together(*(partial(_load, run, consumer, *job) for job in jobs)), strict=True):
         loads[mode].update(result)
-    return loads
+    return {mode: dict(sorted(found.items())) for mode, found in loads.items()}
 
 
 def configuration(run: Run, mode: Mode) -> str:
@@ -114,16 +116,31 @@ def commands(run: Run, consumer: Path, manifest: Manifest) -> Iterator[Problem]:
             )
 
 
-def _load(run: Run, consumer: Path, mode: Mode, number: int, entries: list[Entry]) -> dict[str, Loaded]:
+def _deal(items: list[T], hands: int) -> list[list[T]]:
+    return [items[start::hands] for start in range(min(len(items), hands))]
+
+
+def _load(run: Run, consumer: Path, mode: Mode, groups: list[list[Entry]]) -> dict[str, Loaded]:
+    """A failure counts only from a process of its own, since some code cannot run in a thread."""
+    result, loaded = _start(run, consumer, mode, groups)
+    if len(groups) == 1:
+        ended = Loaded(code="exit", message=f"Node {result.ending}.\n{result.output}")
+        return {entry.specifier: loaded.get(entry.specifier, ended) for entry in groups[0]}
+    fine = {specifier for specifier, each in loaded.items() if not each.code}
+    for group in groups:
+        if any(entry.specifier not in fine for entry in group):
+            loaded |= _load(run, consumer, mode, [group])
+    return loaded
+
+
+def _start(run: Run, consumer: Path, mode: Mode, groups: list[list[Entry]]) -> tuple[Result, dict[str, Loaded]]:
     runtime = node.runtime(run)
-    report = consumer / f"{mode}-{number}.json"
-    wanted = json.dumps([(entry.specifier, entry.kind) for entry in entries])
-    argv = [runtime.path, *_flags(runtime.version, mode), "load.mjs", mode, report, wanted]
-    result = child(run, argv, consumer, environment.for_tests(run), timeout=120)
-    if result.ok and report.exists():
-        return msgspec.json.decode(report.read_bytes(), type=dict[str, Loaded])
-    ended = Loaded(code="exit", message=f"Node {result.ending}.\n{result.output}")
-    return {entry.specifier: ended for entry in entries}
+    request = consumer / f"{mode}-{os.urandom(4).hex()}"
+    request.write_text(json.dumps([[(entry.specifier, entry.kind) for entry in group] for group in groups]))
+    argv = [str(runtime.path), *_flags(runtime.version, mode), "load.mjs", mode, request.name]
+    result = child(run, argv, consumer, environment.for_tests(run), timeout=60 + 2 * len(groups))
+    report = request.with_suffix(".report")
+    return result, files.read_json(report, dict[str, Loaded]) if result.ok and report.exists() else {}
 
 
 def _flags(version: str, mode: Mode) -> list[str]:

@@ -1,6 +1,8 @@
 """All rows of one npm tarball."""
 
-from collections.abc import Collection, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -104,11 +106,14 @@ class NpmGate:
     def _modes(self) -> tuple[load.Mode, ...]:
         return ("import",) if self.promise.shipping.esm_only else _MODES
 
-    def _install(self, without: Collection[str] = (), **settings: Any) -> Path:
-        declared = self.tarball.manifest.peer_dependencies
-        wanted = {name: range for name, range in declared.items() if name not in without}
+    @contextmanager
+    def _installed(self, without: Collection[str] = (), **settings: Any) -> Iterator[Path]:
+        peers = self.tarball.manifest.peer_dependencies
+        wanted = {name: range for name, range in peers.items() if name not in without}
         wanted = {**self.promise.shipping.consumer_dependencies, **wanted}
-        return consumer.install(self.run, self.tarball, self.siblings, wanted, **settings)
+        yield (folder := consumer.install(self.run, self.tarball, self.siblings, wanted, **settings))
+        # Now, beside the other rows' work, rather than one after another when the run ends.
+        shutil.rmtree(folder, ignore_errors=True)
 
     def _contents(self) -> Row:
         shipping = self.promise.shipping
@@ -121,54 +126,50 @@ class NpmGate:
         )
 
     def _consumers(self, ids: list[str]) -> list[Row]:
-        folder = self._install()
-        loads = load.measure(self.run, folder, self.entries, self._modes)
-        rows = [self._loaded(mode, loads) for mode in _MODES if mode in ids]
-        if typed := [id for id in ids if id in TYPESCRIPT_IDS]:
-            entries = [entry for entry in self.entries if entry.kind != "asset"]
-            subject = typecheck.Subject(folder, entries, self._declarations, loads, self.promise)
-            rows += attempt(typed, lambda: typecheck.rows(self.run, subject, typed))
+        with self._installed() as folder:
+            loads = load.measure(self.run, folder, self.entries, self._modes)
+            rows = [self._loaded(mode, loads) for mode in _MODES if mode in ids]
+            if typed := [id for id in ids if id in TYPESCRIPT_IDS]:
+                entries = [entry for entry in self.entries if entry.kind != "asset"]
+                subject = typecheck.Subject(folder, entries, self._declarations, loads, self.promise)
+                rows += attempt(typed, lambda: typecheck.rows(self.run, subject, typed))
         return rows
 
     def _loaded(self, mode: load.Mode, loads: load.Loads) -> Row:
         ignored = self.promise.shipping.ignore_exports
         problems = [*load.failures(mode, loads), *load.missing_names(mode, loads, ignored)]
-        return Row.of(
-            mode, f"{load.configuration(self.run, mode)}, {plural(len(loads[mode]), 'entry point')}", problems
-        )
+        how = f"{load.configuration(self.run, mode)}, {plural(len(loads[mode]), 'entry point')}"
+        return Row.of(mode, how, problems)
 
     def _peer_floors(self, _: list[str]) -> list[Row]:
-        folder = self._install(resolutionMode="lowest-direct", **({} if self._has_code else solidity.LAYOUT))
-        floors = ", ".join(
-            f"{name} {consumer.installed_version(folder, name)}" for name in self.tarball.manifest.peer_dependencies
-        )
-        problems = self._load_failures(folder, self.entries)
-        if self.tarball.solidity and not self._has_code:
-            problems += solidity.problems(self.run, folder, self.tarball, self.package, self.promise)
+        compiles = "solidity" not in self._skips()
+        with self._installed(resolutionMode="lowest-direct", **(solidity.LAYOUT if compiles else {})) as folder:
+            peers = self.tarball.manifest.peer_dependencies
+            floors = ", ".join(f"{name} {consumer.installed_version(folder, name)}" for name in peers)
+            problems = self._load_failures(folder, self.entries) + (self._compile(folder) if compiles else [])
         advice = f"With {floors}: {{}} If the other rows pass, raise the peer's lowest version."
         return [Row.of("peer-floors", floors, reworded(problems, advice))]
 
     def _optional_peers(self, _: list[str]) -> list[Row]:
-        manifest = self.tarball.manifest
-        folder = self._install(without=manifest.optional_peers)
-        problems = self._load_failures(folder, [entry for entry in self.entries if entry.subpath == "."])
+        optional = self.tarball.manifest.optional_peers
+        with self._installed(without=optional) as folder:
+            problems = self._load_failures(folder, [entry for entry in self.entries if entry.subpath == "."])
         advice = "Without its optional peers: {} If the other rows pass, that peer is not optional."
-        without = f"root entry without {', '.join(sorted(manifest.optional_peers))}"
-        return [Row.of("optional-peers", without, reworded(problems, advice))]
+        how = f"root entry without {', '.join(sorted(optional))}"
+        return [Row.of("optional-peers", how, reworded(problems, advice))]
 
     def _commands(self, _: list[str]) -> list[Row]:
-        problems = load.commands(self.run, self._install(), self.tarball.manifest)
-        return [Row.of("commands", f"{plural(len(self.tarball.manifest.commands), 'command')}, --help", list(problems))]
+        with self._installed() as folder:
+            problems = list(load.commands(self.run, folder, self.tarball.manifest))
+        return [Row.of("commands", f"{plural(len(self.tarball.manifest.commands), 'command')}, --help", problems)]
 
     def _solidity(self, _: list[str]) -> list[Row]:
-        problems = solidity.problems(
-            self.run, self._install(**solidity.LAYOUT), self.tarball, self.package, self.promise
-        )
+        with self._installed(**solidity.LAYOUT) as folder:
+            problems = self._compile(folder)
         return [Row.of("solidity", solidity.configuration(self.run, self.tarball, self.promise), problems)]
 
-    @property
-    def _has_code(self) -> bool:
-        return any(entry.kind == "code" for entry in self.entries)
+    def _compile(self, folder: Path) -> list[Problem]:
+        return solidity.problems(self.run, folder, self.tarball, self.package, self.promise)
 
     def _load_failures(self, folder: Path, entries: Sequence[Entry]) -> list[Problem]:
         loads = load.measure(self.run, folder, entries, self._modes)

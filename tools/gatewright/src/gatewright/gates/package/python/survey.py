@@ -66,7 +66,7 @@ def failures(survey: Survey, own: Collection[str]) -> Iterator[Problem]:
         elif each.missing:
             cause = f"Nothing that it declares provides `{each.missing}`: add that to `dependencies`."
         else:
-            cause = _CAUSES.get(each.kind, "The output has the error.")
+            cause = _CAUSES.get(each.kind, "Correct the error in the output, or list the module under `skip-entries`.")
         yield Problem(each.kind, f"Importing {each.where} fails with {each.kind}. {cause}", each.trace)
     if not survey.failures and not survey.exports and not survey.commands:
         yield Problem("empty", "The artifact installs no module: point the build backend at the package's folder.")

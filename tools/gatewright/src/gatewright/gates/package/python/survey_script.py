@@ -21,6 +21,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 _COMPILED = (".py", ".so")
+_MACHINE = ("sys", "os", "platform")
 
 
 def forget_bytecode(names: list[str]) -> None:
@@ -63,9 +64,27 @@ def is_guard(node: ast.AST) -> bool:
         return any(word in each for each in caught for word in ("ImportError", "NotFoundError", "Exception"))
     if isinstance(node, ast.With):
         return any("ImportError" in ast.dump(item) or "NotFoundError" in ast.dump(item) for item in node.items)
-    # A branch on a parameter will run for some caller; one on a constant or on `sys` may never run here.
-    words = [getattr(each, "id", "") for each in ast.walk(node.test)] if isinstance(node, ast.If) else []
-    return any(word.isupper() or word in ("sys", "os", "platform", "typing", "t", "find_spec") for word in words)
+    # A branch on a parameter will run for some caller; one on a constant may never run here.
+    return any(word.isupper() or word in (*_MACHINE, "typing", "t", "find_spec") for word in tested_names(node))
+
+
+def tested_names(node: ast.AST) -> list[str]:
+    return [getattr(each, "id", "") for each in ast.walk(node.test)] if isinstance(node, ast.If) else []
+
+
+def imported_modules(statement: ast.Import | ast.ImportFrom, package: str) -> list[str]:
+    if isinstance(statement, ast.Import):
+        return [alias.name for alias in statement.names]
+    return [importlib.util.resolve_name("." * statement.level + (statement.module or ""), package)]
+
+
+def for_some_machines(tree: ast.AST, package: str) -> Iterator[str]:
+    """Modules imported under a test of the platform or version. Where it holds, they get imported anyway."""
+    for branch in ast.walk(tree):
+        if set(tested_names(branch)) & set(_MACHINE):
+            for statement in ast.walk(branch):
+                if isinstance(statement, (ast.Import, ast.ImportFrom)):
+                    yield from imported_modules(statement, package)
 
 
 def exports(module: Any) -> list[str]:
@@ -85,6 +104,8 @@ class Survey:
     def __init__(self, name: str, skipped: list[str], ignored: list[str]) -> None:
         self.distribution = metadata.distribution(name)
         self.skipped, self.ignored = skipped, ignored
+        self.modules: list[tuple[str, str, str, ast.AST]] = []
+        self.conditional: set[str] = set()
         self.failures: list[dict[str, Any]] = []
         self.exports: dict[str, list[str]] = {}
         self.imports: dict[str, str] = {}
@@ -93,7 +114,10 @@ class Survey:
         for file in sorted(self.distribution.files or ()):
             name = module_name(file)
             if name and not any(fnmatchcase(name, pattern) for pattern in self.skipped):
-                self.attempt(name, self.visit, name, file)
+                self.attempt(name, self.parse, name, file)
+        for module in self.modules:
+            if not (module[0] in self.conditional and "._" in module[0]):  # a public one is promised to all
+                self.attempt(module[0], self.visit, *module)
         commands = [each for each in self.distribution.entry_points if each.group == "console_scripts"]
         for command in commands:
             self.attempt(f"the command {command.name}", command.load)
@@ -110,23 +134,24 @@ class Survey:
         except BaseException as error:  # a module may call `sys.exit`
             self.failures.append(failure(where, error))
 
-    def visit(self, name: str, file: metadata.PackagePath) -> None:
+    def parse(self, name: str, file: metadata.PackagePath) -> None:
         source = file.read_binary() if file.suffix == ".py" else b""
         compile(source, str(file), "exec", dont_inherit=True)
+        tree, package = ast.parse(source), name if file.stem == "__init__" else name.rpartition(".")[0]
+        self.conditional.update(for_some_machines(tree, package))
+        self.modules.append((name, package, str(file), tree))
+
+    def visit(self, name: str, package: str, file: str, tree: ast.AST) -> None:
         if not name.endswith("__main__"):
             module = importlib.import_module(name)
             self.exports[name] = exports(module)
             if hasattr(module, "__all__"):
                 exec(f"from {name} import *", {})
-        package = name if file.stem == "__init__" else name.rpartition(".")[0]
-        for statement in unguarded_imports(ast.parse(source)):
-            self.attempt(f"{file}:{statement.lineno}", self.follow, statement, package, str(file))
+        for statement in unguarded_imports(tree):
+            self.attempt(f"{file}:{statement.lineno}", self.follow, statement, package, file)
 
     def follow(self, statement: ast.Import | ast.ImportFrom, package: str, file: str) -> None:
-        if isinstance(statement, ast.Import):
-            modules = [alias.name for alias in statement.names]
-        else:
-            modules = [importlib.util.resolve_name("." * statement.level + (statement.module or ""), package)]
+        modules = imported_modules(statement, package)
         optional = [*self.ignored, *(f"{name}.*" for name in self.ignored), *self.skipped]
         standard = getattr(sys, "stdlib_module_names", ())
         if any(fnmatchcase(name, pattern) for name in modules for pattern in optional) or "__future__" in modules:
