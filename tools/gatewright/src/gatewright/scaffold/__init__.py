@@ -1,0 +1,1 @@
+"""Putting Gatewright into a repository: `new`, `init` and `upgrade`."""

@@ -1,0 +1,101 @@
+"""`gatewright new`: a repository with the example."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import MutableMapping, MutableSequence
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from gatewright.core import files, git
+from gatewright.core.errors import UsageError
+from gatewright.core.workspace import LIBRARY
+from gatewright.scaffold import lockfile, managed
+from gatewright.scaffold.draft import Draft
+from gatewright.scaffold.summary import Summary
+from gatewright.scaffold.template import Template
+
+_README = Path(__file__).with_name("new_readme.md")
+_ONLY_OURS = (("dependency-groups", "selftest"), ("tool", "importlinter"), ("tool", "gatewright", "docs"))
+_HARMLESS = {".git", ".DS_Store"}
+
+
+def create(root: Path) -> Summary:
+    _require_empty(root)
+    draft, summary = _draft(root, Template.load()), Summary(f"Wrote a repository in {root}.")
+    kept = set(root.iterdir()) if root.exists() else None
+    try:
+        draft.save()
+        lockfile.lock_or_tell(root, summary)
+        _commit(root, summary)
+    except BaseException:
+        _undo(root, kept)
+        raise
+    lockfile.tell_if_uv_is_missing(summary)
+    summary.commands += [(f"cd {shlex.quote(str(root))}", ""), ("uv run invoke verify", "every gate, on the example")]
+    return summary
+
+
+def _require_empty(root: Path) -> None:
+    if os.path.lexists(root) and not root.is_dir():
+        raise UsageError(f"{root} is not a folder.", "Choose another name.")
+    if root.is_dir() and {path.name for path in root.iterdir()} - _HARMLESS:
+        remedy = f"Choose a new folder, or adopt this one with `gatewright init {shlex.quote(str(root))}`."
+        raise UsageError(f"{root} is not empty.", remedy)
+
+
+def _draft(root: Path, template: Template) -> Draft:
+    draft, ours = Draft(root), managed.compare(root, template)
+    draft.add({**template.example, **ours.write, **ours.record_file})
+    draft.write("noxfile.py", template.noxfile)
+    draft.write("pyproject.toml", users_manifest(template.text("pyproject.toml")))
+    title = re.sub(r"[^\w .-]", "", root.name).strip() or "monorepo"
+    draft.write("README.md", files.read_text(_README).replace("{title}", title))
+    draft.write("biome.json", re.sub(rf'\n *"{LIBRARY}/[^"]*",', "", draft.text("biome.json")))
+    return draft
+
+
+def users_manifest(text: str) -> str:
+    """The root pyproject.toml without what serves only the library's own development."""
+    document: Any = tomlkit.parse(text)
+    for *parents, key in _ONLY_OURS:
+        table = document
+        for parent in parents:
+            table = table[parent]
+        table.pop(key, None)
+    _drop_mentions(document)
+    return re.sub(r"\n{3,}", "\n\n", document.as_string()).rstrip() + "\n"
+
+
+def _drop_mentions(value: object) -> None:
+    """Remove the entries of arrays that are about files in the library."""
+    if isinstance(value, MutableMapping):
+        for each in value.values():
+            _drop_mentions(each)
+    elif isinstance(value, MutableSequence):
+        for index in reversed(range(len(value))):
+            if f"{LIBRARY}/" in str(value[index]):
+                del value[index]
+
+
+def _commit(root: Path, summary: Summary) -> None:
+    if not (root / ".git").exists():
+        git.call(root, "init", "--quiet", "--initial-branch=main").require("git init")
+    # Forced, since the user's global ignore rules may cover a file such as .node-version.
+    git.call(root, "add", "--all", "--force", "--", ":!.DS_Store").require("git add")
+    has_author = git.call(root, "var", "GIT_AUTHOR_IDENT").ok and git.call(root, "var", "GIT_COMMITTER_IDENT").ok
+    stand_in = [] if has_author else ["-c", "user.name=Gatewright", "-c", "user.email=gatewright@localhost"]
+    if not (result := git.call(root, *stand_in, "commit", "--quiet", "--message=Start from Gatewright")).ok:
+        summary.attention.append(f"The files are staged; commit them yourself. git said: {result.output}")
+
+
+def _undo(root: Path, kept: set[Path] | None) -> None:
+    """Leave the folder as it was, so that the command can simply be run again."""
+    for path in [root] if kept is None else set(root.iterdir()) - kept:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.exists():
+            path.unlink()
