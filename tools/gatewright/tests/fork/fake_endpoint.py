@@ -13,9 +13,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 KEY = "k3yF0rTest1ngOnly0123456789"
-# Returns the storage slot that its calldata names.
+# Returns the storage slots that the words of its calldata name.
 READER = "0x0000000000000000000000000000000000123400"
-READER_CODE = "0x6000355460005260206000f3"
+READER_CODE = "0x60005b8036111560155780355481526020016002565b6000f3"
 # Its code is an invalid opcode, and only the endpoint's own `eth_call` answers for it.
 NATIVE = "0x0000000000000000000000000000000000000808"
 OLD_TRANSACTION = "0x" + "ab" * 32
@@ -147,10 +147,19 @@ class FakeEndpoint:
             **dict.fromkeys(("sha3Uncles", "stateRoot", "transactionsRoot", "receiptsRoot", "mixHash"), ZERO),
             **dict.fromkeys(("withdrawalsRoot", "parentBeaconBlockRoot"), ZERO),
             **dict.fromkeys(("difficulty", "gasUsed", "blobGasUsed", "excessBlobGas"), "0x0"),
-            "number": hex(number), "hash": self.block_hash(number), "parentHash": self.block_hash(number - 1),
-            "timestamp": hex(1_750_000_000 + 2 * number), "gasLimit": hex(30_000_000), "miner": ZERO[:42],
-            "baseFeePerGas": hex(10**9), "logsBloom": "0x" + "00" * 256, "extraData": "0x", "nonce": ZERO[:18],
-            "transactions": [], "uncles": [], "withdrawals": [],
+            "number": hex(number),
+            "hash": self.block_hash(number),
+            "parentHash": self.block_hash(number - 1),
+            "timestamp": hex(1_750_000_000 + 2 * number),
+            "gasLimit": hex(30_000_000),
+            "miner": ZERO[:42],
+            "baseFeePerGas": hex(10**9),
+            "logsBloom": "0x" + "00" * 256,
+            "extraData": "0x",
+            "nonce": ZERO[:18],
+            "transactions": [],
+            "uncles": [],
+            "withdrawals": [],
         }
 
     def _place(self):
@@ -164,8 +173,13 @@ class FakeEndpoint:
         return {
             **self._place(),
             **dict.fromkeys(("gasUsed", "cumulativeGasUsed", "effectiveGasPrice"), "0x5208"),
-            "from": READER, "to": READER, "contractAddress": None, "status": "0x1", "type": "0x0",
-            "logs": [self._log()], "logsBloom": "0x" + "00" * 256,
+            "from": READER,
+            "to": READER,
+            "contractAddress": None,
+            "status": "0x1",
+            "type": "0x0",
+            "logs": [self._log()],
+            "logsBloom": "0x" + "00" * 256,
         }
 
 

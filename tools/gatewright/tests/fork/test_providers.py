@@ -8,7 +8,7 @@ import pytest
 from fork.fake_endpoint import HANG_UP, KEY, READER, Error, Http, Stall, slot_value, word
 from fork.helpers import PIN, refusal, served, slot, table
 from gatewright.core.errors import CouldNotRun, UsageError
-from gatewright.engines.fork import server
+from gatewright.engines.fork import server, upstream
 from gatewright.engines.fork.endpoints import Endpoint
 from gatewright.engines.fork.upstream import Tally, Upstream
 
@@ -103,6 +103,14 @@ def test_the_cache_gives_up_before_foundry_would(repo, endpoint, monkeypatch):
     assert "No answer came" in fork.faults()[0]
 
 
+def test_a_stalled_endpoint_ends_the_run_before_any_test(repo, endpoint, monkeypatch):
+    monkeypatch.setattr(upstream, "PATIENCE", 0.1)
+    repo.configure(table("timeout = 0.2\n"))
+    endpoint.script = [Stall(5)] * 9
+    with pytest.raises(CouldNotRun, match=r"attempt 1 \(no reply in 0.2 s\)"), served(repo):
+        pass
+
+
 def _limited(refuse):
     return lambda replies: refuse(replies) if len(replies) > 10 else replies
 
@@ -127,9 +135,9 @@ _TOO_LARGE = {"error": {"code": -32600, "message": "batch too large"}}
 )
 def test_batches_adapt_to_the_provider(endpoint, on_batch, most_requests):
     async def fetch():
-        async with Upstream(Endpoint("test", endpoint.url)) as upstream:
+        async with Upstream(Endpoint("test", endpoint.url)) as client:
             calls = [("eth_getStorageAt", [READER, hex(number), hex(PIN)]) for number in range(200)]
-            return await upstream.many(calls, tally)
+            return await client.many(calls, tally)
 
     endpoint.on_batch, tally = on_batch, Tally()
     assert asyncio.run(fetch()) == [word(slot_value(number, PIN)) for number in range(200)]

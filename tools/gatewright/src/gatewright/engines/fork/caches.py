@@ -3,6 +3,7 @@
 None of this needs an endpoint, or loads the server.
 """
 
+import io
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -16,7 +17,7 @@ from gatewright.core.run import Run
 from gatewright.engines.fork.store import FILE, Store
 
 KEY_LIST = "keys.txt"
-_KEY_LIST_TITLE, _KEY_LIST_SCHEMA = "gatewright fork keys, schema", 1
+_KEY_LIST_HEAD = "gatewright fork keys, schema 1"
 
 Tell = Callable[[str], None]
 
@@ -93,13 +94,11 @@ def export_keys(chain: Path, block: int, file: Path) -> int:
 
     Placed in a chain's folder as `KEY_LIST`, the file is what a block without a cache prefetches.
     """
-    lines, count = [f"{_KEY_LIST_TITLE} {_KEY_LIST_SCHEMA}\n".encode()], 0
-    with closing(Store(chain / str(block), log.warning)) as store:
-        for page in store.pages():
-            lines.append("".join(f"{key}\n" for key, _ in page).encode())
-            count += len(page)
-    files.write(file, b"".join(lines))
-    return count
+    text = io.BytesIO()
+    text.write(f"{_KEY_LIST_HEAD}\n".encode())
+    text.writelines(f"{key}\n".encode() for key in keys(chain / str(block), log.warning))
+    files.write(file, content := text.getvalue())
+    return content.count(b"\n") - 1
 
 
 def inheritance(chain: Path, block: int, tell: Tell, leaving: object = None) -> tuple[str, Iterator[str]] | None:
@@ -124,9 +123,9 @@ def keys(folder: Path, tell: Tell) -> Iterator[str]:
 def _listed(file: Path) -> Iterator[str]:
     with file.open(encoding="utf-8-sig", errors="replace") as handle:
         lines = filter(None, map(str.strip, handle))
-        if next(lines, "") != f"{_KEY_LIST_TITLE} {_KEY_LIST_SCHEMA}":
+        if next(lines, "") != _KEY_LIST_HEAD:
             raise UsageError(
-                f"{file} is not a key list of schema {_KEY_LIST_SCHEMA}.",
+                f"{file} does not start with `{_KEY_LIST_HEAD}`.",
                 "Delete it, or upgrade with `gatewright upgrade .`.",
             )
         yield from lines

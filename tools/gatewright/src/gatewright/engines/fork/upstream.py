@@ -25,6 +25,8 @@ _SMALLER_BATCHES = (50, 20, 10, 3, 1)
 CONNECTIONS = 16
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 30.0
+# No call is tried again after this many seconds.
+PATIENCE = 35.0
 # After one call has used up its retries, the rest fail at once for this long, and do not each wait too.
 DEAD_FOR = 60.0
 
@@ -89,13 +91,13 @@ class Upstream:
 
     async def call(self, method: str, params: list[Any], tally: Tally | None = None) -> Any:
         """The result. Raises `RpcError` for a revert, and `CouldNotRun` for any failure of the endpoint."""
-        tally, attempt = tally or Tally(), 0
+        tally, attempt, deadline = tally or Tally(), 0, time.monotonic() + PATIENCE
         while True:
             try:
                 reply = await self._post(_request(1, (method, params)), 1, tally)
                 return self._result(method, self._single(reply))
             except _Transient as fault:
-                if attempt == self._retries or fault.wait > LONGEST_PAUSE:
+                if attempt == self._retries or fault.wait > LONGEST_PAUSE or time.monotonic() > deadline:
                     raise self._give_up(fault, attempt + 1) from None
                 self._back_off(fault, attempt, tally)
                 attempt += 1

@@ -14,6 +14,8 @@ def check(run: Run) -> Verdict:
     """Prefetch an earlier pin's keys, then run the fork tier, which alone knows what else it reads."""
     if run.options.offline:
         raise UsageError("fork.warm fetches, so it cannot be offline.", "Drop --offline.")
+    if reason := session.unavailable(run):
+        return Verdict(outcome="skipped", reason=reason)
     run = run.within("fork", "external-readonly")
     fetched = _prefetch(run)
     if not jobs.plan(run, "fork"):
