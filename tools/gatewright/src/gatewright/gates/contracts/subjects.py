@@ -8,7 +8,7 @@ from gatewright.core.workspace import Package
 from gatewright.gates import selection
 from gatewright.gates.contracts import links
 from gatewright.gates.contracts.links import Link
-from gatewright.gates.contracts.names import SOURCES
+from gatewright.gates.contracts.names import SOURCES, Name
 
 LAYOUTS = "baselines/storage.json"
 
@@ -22,12 +22,14 @@ class Subject(NamedTuple):
 
 
 def everywhere(run: Run) -> list[Package]:
-    excluded = matcher(run.config.contracts.exclude)
-    linked = {source for package in run.workspace.packages for source in links.sources(run, package)}
+    config = run.config.contracts
+    excluded = matcher(config.exclude)
+    named = {Name(text, "").find_package(run) for text in (*config.upgradeable, *config.upgrades_from, *config.limits)}
+    named |= {source for package in run.workspace.packages for source in links.sources(run, package)}
     return [
         package
         for package in run.workspace.of_kind("forge")
-        if package in linked or any(f == LAYOUTS or (f.endswith(SOURCES) and not excluded(f)) for f in package.files)
+        if package in named or any(f == LAYOUTS or (f.endswith(SOURCES) and not excluded(f)) for f in package.files)
     ]
 
 

@@ -10,7 +10,7 @@ from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.report import Check, ForkUse
-from gatewright.engines.runners.forge import Results
+from gatewright.engines.runners.forge import Results, TestResult
 from gatewright.engines.runners.job import Report
 from gatewright.gates import tiers
 from gatewright.gates.gas import settings, snapshots, subjects
@@ -111,16 +111,22 @@ def entries_of(results: Results, declared_twice: set[tuple[str, str]]) -> list[E
         file, _, contract = suite.rpartition(":")
         for signature, result in sorted(results[suite].items()):
             twin = uses[contract, signature] > 1 or (contract, signature.partition("(")[0]) in declared_twice
-            figures, unit = snapshots.figures(result.kind), result.kind.get("Unit")
-            if result.status == "Skipped":
-                found.append(Entry("test", contract, signature, None, file, twin))
-                continue
-            test = Entry(
-                "test" if unit else "varying", contract, signature, (unit or {}).get("gas"), file, twin, figures
-            )
-            found.append(test)
+            found.append(test := _of_test(file, contract, signature, result, twin))
             # Where tests share a name, the last one's value stands, as in the file that forge writes.
-            for group, values in result.gas_snapshots.items() if unit else ():
-                for name, value in values.items():
-                    named[group, name] = Entry("named", group, name, int(value), file, taken_by=test.id)
+            named |= {(each.owner, each.name): each for each in _taken_by(test, result)}
     return [*found, *named.values()]
+
+
+def _of_test(file: str, contract: str, signature: str, result: TestResult, twin: bool) -> Entry:
+    if result.status == "Skipped":
+        return Entry("test", contract, signature, None, file, twin)
+    figures = snapshots.figures(result.kind)
+    if unit := result.kind.get("Unit"):
+        return Entry("test", contract, signature, unit["gas"], file, twin, figures)
+    return Entry("varying", contract, signature, None, file, twin, figures)
+
+
+def _taken_by(test: Entry, result: TestResult) -> Iterator[Entry]:
+    for group, values in result.gas_snapshots.items() if test.gas is not None else ():
+        for name, value in values.items():
+            yield Entry("named", group, name, int(value), test.file, taken_by=test.id)
