@@ -14,9 +14,9 @@ _RECORDED = {"contracts": "baselines/sizes.json", "coverage": "baselines/coverag
 def detect(run: Run, findings: Findings) -> None:
     _gas(run, findings)
     for gate, file in _RECORDED.items():
-        if not any(file in package.files for package in run.workspace.packages):
-            if not plan.for_stage(run, f"{gate}.check").skip:
-                findings.commands.append((f"invoke {gate}.update", f"record what {gate}.check compares with"))
+        recorded = any(file in package.files for package in run.workspace.packages)
+        if not (recorded or plan.for_stage(run, f"{gate}.check").skip):
+            findings.commands.append((f"invoke {gate}.update", f"record what {gate}.check compares with"))
 
 
 def _gas(run: Run, findings: Findings) -> None:

@@ -32,8 +32,14 @@ IDS = {
     "scroll": 534352,
 }
 _SPELLINGS = {
-    **{"ethereum": "mainnet", "eth": "mainnet", "op": "optimism", "arb": "arbitrum", "matic": "polygon"},
-    **{"bnb": "bsc", "avax": "avalanche", "xdai": "gnosis"},
+    "ethereum": "mainnet",
+    "eth": "mainnet",
+    "op": "optimism",
+    "arb": "arbitrum",
+    "matic": "polygon",
+    "bnb": "bsc",
+    "avax": "avalanche",
+    "xdai": "gnosis",
 }
 _NOISE = {"rpc", "url", "uri", "node", "fork", "provider", "archive", "http", "endpoint", "alchemy", "infura", "one"}
 

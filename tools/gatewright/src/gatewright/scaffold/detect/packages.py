@@ -52,26 +52,24 @@ def describe(run: Run, findings: Findings) -> Iterator[str]:
 
 def _has_vitest(run: Run, package: Package) -> bool:
     workspace = node_workspace.of(run, package)
-    tables = (workspace.dependencies(folder) for folder in workspace.members)
-    declared = (package.package_json.get(kind) or {} for kind in ("dependencies", "devDependencies"))
     script = str(lookup(package.package_json, "scripts", "test") or "")
     if "vitest" in script:
         return True
-    return not jobs.OTHER_RUNNERS.search(script) and any("vitest" in table for table in (*declared, *tables))
+    installed = any("vitest" in workspace.dependencies(folder) for folder in workspace.members)
+    return installed and not jobs.OTHER_RUNNERS.search(script)
 
 
 def _as_suite(findings: Findings, package: Package, files: list[str]) -> None:
-    name = re.sub(r"[^A-Za-z0-9._]+", "-", package.name).strip("-._") + "-tests"
+    name = re.sub(r"[^A-Za-z0-9._]+", "-", package.name).strip("-._")
+    name = f"{name or 'node'}-tests"
     manager = node_manager.wanted(node_workspace.of(findings.run, package)).name
     workspace = findings.run.workspace
     others = {each.from_root(file.path) for each in workspace.packages for file in catalogue(findings.run, each).files}
     ours = set(map(package.from_root, files))
     paths = {"paths": cover(ours, others - ours | {package.from_root("package.json")})} if files else {}
     command = [manager, "run", "test"]
-    findings.propose(
-        "suites", name.lstrip("-"), command=command, cwd=package.folder or ".", exit_code_only=True, **paths
-    )
+    findings.propose("suites", name, command=command, cwd=package.folder or ".", exit_code_only=True, **paths)
     findings.tell(
-        f"{package.name}'s test script is not vitest, so `verify` runs it as the suite `{name.lstrip('-')}`, which checks "
+        f"{package.name}'s test script is not vitest, so `verify` runs it as the suite `{name}`, which checks "
         "only its exit code. Give the suite a JUnit report to see each test."
     )
