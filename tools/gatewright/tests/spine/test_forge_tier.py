@@ -89,7 +89,7 @@ def test_neither_the_shell_nor_a_dotenv_reaches_the_unit_tier(repo):
         function test_alias() public {{ {VM}.createSelectFork("main"); }}
     }}"""
     dotenv = "\ufeffIN_PACKAGE_RPC_URL=http://127.0.0.1:1/\r\nFOUNDRY_FUZZ_RUNS=1\r\nFLAVOUR=plain\r\n".encode()
-    project(repo, {"A.t.sol": body}, '[rpc_endpoints]\nmain = "http://127.0.0.1:1/"\n')
+    project(repo, {"A.t.sol": body}, '[rpc_endpoints]\nmain = { endpoint = "http://127.0.0.1:1/" }\n')
     repo.write({"c/.env": dotenv, ".env": "IN_ROOT_RPC_URL=http://127.0.0.1:1/"}).configure("pass-env = ['FLAVOUR']")
     result = repo.nox("unit", env={"PRIVATE_KEY": "0x" + "ab" * 32, "FOUNDRY_PROFILE": "nope"})
     assert repo.outcomes("unit") == {
@@ -128,7 +128,7 @@ def test_lint_goes_red_on_bad_format_until_forge_fmt(repo):
     repo.write(
         {
             "c/src/S.sol": PRAGMA
-            + "contract S { function f(uint256 a) public pure returns (uint256) { return a / 3 * 2; } }"
+            + "contract S { function f(uint256 a) public pure returns (uint256) { return (a / 3) * 2; } }"
         }
     )
     assert repo.invoke("forge.fmt").returncode == 0

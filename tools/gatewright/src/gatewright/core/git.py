@@ -1,6 +1,7 @@
 """What git knows about the repository. Paths are relative to the Gatewright root."""
 
 import os
+import re
 import shutil
 import tempfile
 from contextlib import suppress
@@ -12,6 +13,11 @@ import msgspec
 from gatewright.core import process
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.files import read_json
+
+# git starts hooks and filters, which get no endpoint or key.
+_FOR_GIT = re.compile(
+    r"GIT_\w+|PATH|HOME|USER|TMPDIR|XDG_\w+|SUDO_UID|SSH_AUTH_SOCK|(DY)?LD_LIBRARY_PATH|DEVELOPER_DIR|\w+_(proxy|PROXY)"
+)
 
 
 class State(msgspec.Struct, frozen=True):
@@ -31,7 +37,12 @@ class Base(NamedTuple):
 
 def call(root: Path, *args: str, env: dict[str, str] | None = None) -> process.Result:
     # Without optional locks, `git status` cannot collide with the user's own git or with a second run.
-    settings = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(env or {})}
+    settings = {
+        **{name: value for name, value in os.environ.items() if _FOR_GIT.fullmatch(name)},
+        "GIT_OPTIONAL_LOCKS": "0",
+        "LC_ALL": "C",
+        **(env or {}),
+    }
     return process.run(["git", *args], cwd=root, env=settings, timeout=300)
 
 

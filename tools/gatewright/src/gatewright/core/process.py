@@ -245,7 +245,8 @@ def _spawn(
 @cache
 def _reaper() -> subprocess.Popen[bytes]:
     script = Path(__file__).with_name("reaper.py")
-    return _spawn([sys.executable, "-I", "-S", script], os.environ, None, subprocess.PIPE, *[subprocess.DEVNULL] * 2)
+    env = {name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")}
+    return _spawn([sys.executable, "-I", "-S", script], env, None, subprocess.PIPE, *[subprocess.DEVNULL] * 2)
 
 
 def _tell(reaper: subprocess.Popen[bytes], line: str) -> None:

@@ -74,7 +74,8 @@ class Run:
 
     @property
     def workspace(self) -> Workspace:
-        return self.once("workspace", lambda: Workspace(self.root, self.config))
+        listed = self.origin.workspace.all_files if self.origin else None
+        return self.once("workspace", lambda: Workspace(self.root, self.config, listed))
 
     @property
     def git(self) -> git.State:

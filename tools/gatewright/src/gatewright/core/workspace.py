@@ -54,9 +54,9 @@ class Package:
 class Workspace:
     """Every file belongs to the nearest package above it. Vendored and ignored files belong to none."""
 
-    def __init__(self, root: Path, config: Config) -> None:
+    def __init__(self, root: Path, config: Config, all_files: list[str] | None = None) -> None:
         self.root = root
-        self.all_files = git.files(root)
+        self.all_files = git.files(root) if all_files is None else all_files
         ignored = matcher(config.ignore)
         candidates = [file for file in self.all_files if not ignored(file)]
         self.vendored = _vendored_folders(root, candidates)

@@ -15,6 +15,7 @@ from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.core.toolchain import foundry, solc
 from gatewright.core.workspace import Package
+from gatewright.engines.fork import aliases
 
 # The settings that forge resolves against its working folder, where all others use the project's.
 _RELATIVE_TO_CWD = [(kind, key) for kind in ("fuzz", "invariant") for key in ("failure_persist_dir", "corpus_dir")]
@@ -77,8 +78,6 @@ class Forge:
         cwd = foundry.neutral_folder(self.run)
         return process.run(argv, env=env, cwd=cwd, timeout=self.run.settings.timeout, terminal=terminal)
 
-    _call = call_unlocked
-
     def own_build(self, command: str) -> dict[str, str]:
         """Settings for a command that compiles without dynamic linking, which would make the build stale."""
         folders = {"FOUNDRY_OUT": self._state / command / "out", "FOUNDRY_CACHE_PATH": self._state / command / "cache"}
@@ -138,7 +137,12 @@ class Forge:
         return node.environment(self.run, self.package).env(env)
 
     def _refused_endpoints(self) -> dict[str, str]:
+        if self.run.lane == "live":
+            return {}
         # An unset variable makes forge fail the test and print the variable's name, without any request.
         refusal = "${RPC_ALIASES_WORK_ONLY_IN_THE_FORK_TIER}"
-        aliases = ",".join(f'{json.dumps(alias)}="{refusal}"' for alias in self.config.get("rpc_endpoints", {}))
-        return {"FOUNDRY_RPC_ENDPOINTS": f"{{{aliases}}}"} if aliases and self.run.lane != "live" else {}
+        return {
+            "FOUNDRY_RPC_ENDPOINTS": aliases.redirected(
+                self.run, self.config.get("rpc_endpoints", {}), lambda _: refusal
+            )
+        }

@@ -12,7 +12,7 @@ from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import Runner
 from gatewright.gates import selection
 
-_OTHER_RUNNERS = re.compile(r"\b(jest|mocha|hardhat|truffle|ava|tape?|jasmine|karma|playwright|bun test|node --test)\b")
+OTHER_RUNNERS = re.compile(r"\b(jest|mocha|hardhat|truffle|ava|tape?|jasmine|karma|playwright|bun test|node --test)\b")
 
 
 def plan(run: Run, tier: Tier, only: Runner | None = None) -> list[Job]:
@@ -43,7 +43,7 @@ def uncollected(run: Run, package: Package) -> str | None:
     delegates = any(
         other.folder.startswith(package.from_root("")) for other in run.workspace.of_kind("node") if other != package
     )
-    if _OTHER_RUNNERS.search(script) or not (known.files or delegates or "no test specified" in script):
+    if OTHER_RUNNERS.search(script) or not (known.files or delegates or "no test specified" in script):
         return (
             f"Its test script (`{script}`) runs tests that no tier collects. Name vitest's files *.test.ts, "
             "or run the script as a suite of your own."

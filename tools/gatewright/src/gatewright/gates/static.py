@@ -1,5 +1,6 @@
 """What `lint` and `typecheck` share: tools that pass or fail a whole package by their exit code."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -17,6 +18,7 @@ SUFFIXES: dict[Kind, tuple[str, ...]] = {
     "node": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
     "python": (".py", ".pyi"),
 }
+_NOTHING_READ = re.compile(r"nothing to (lint|format|compile)|Checked 0 files|No Python files found", re.IGNORECASE)
 
 # Checks one package's files of one language.
 Inspector = Callable[[Run, Package, list[str]], Iterator[Check | NotRun]]
@@ -44,7 +46,7 @@ def inspect(run: Run, inspectors: Mapping[Kind, Inspector]) -> Verdict:
     checks = [each for each in found if isinstance(each, Check)]
     ran = defaultdict(list)
     for check in checks:
-        ran[check.id].append(check.package)
+        ran[check.id].append(check.package + (" (no file)" if check.outcome == "skipped" else ""))
     return Verdict.of(
         checks,
         not_run=[*chosen.left_out(run.workspace.packages), *(each for each in found if isinstance(each, NotRun))],
@@ -60,6 +62,8 @@ def call(
 
 
 def judged(package: Package, tool: str, result: process.Result, remedy: str = "") -> Check:
+    if result.ok and _NOTHING_READ.search(result.output):
+        return Check(package.name, tool, "skipped", "Its configuration leaves out every file.")
     if result.ok:
         return Check(package.name, tool, "passed", seconds=round(result.seconds, 3))
     crashed = result.timed_out or result.code < 0

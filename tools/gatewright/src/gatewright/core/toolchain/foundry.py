@@ -31,7 +31,7 @@ def _find(run: Run, name: Name) -> Tool | None:
     foundryup = machine.folder("FOUNDRY_DIR", "~/.foundry")
     kept = [foundryup / folder / name for folder in ("bin", f"versions/v{pin}", "versions/stable")]
     for path in (*machine.on_path(name), *machine.programs(kept)):
-        if machine.is_direct(path, name) and _version(run, path, name) == pin:
+        if machine.is_direct(path, name) and version_of(run, path, name) == pin:
             return Tool(name, pin, path, "machine")
     return None
 
@@ -42,10 +42,10 @@ def _fetch(run: Run, name: Name) -> Tool:
     package = f"@foundry-rs/{name}-{system}-{processor.replace('x64', 'amd64')}"
     folder = npm.install(run, package, pin, f"{name} {pin}")
     path = npm.executable(folder / "node_modules" / package / "bin" / name)
-    if (found := _version(run, path, name)) != pin:
+    if (found := version_of(run, path, name)) != pin:
         raise machine.wrong_download(f"{name} {pin}", found, folder)
     return Tool(name, pin, path, "npm")
 
 
-def _version(run: Run, path: Path, name: Name) -> str | None:
+def version_of(run: Run, path: Path, name: Name) -> str | None:
     return machine.version_of(run, path, name, _VERSION)

@@ -15,7 +15,16 @@ from gatewright.engines.forge import Forge
 from gatewright.engines.loan import Loan
 from gatewright.engines.report import Check, CheckOutcome
 from gatewright.engines.runners import forge_filter
-from gatewright.engines.runners.job import Instrument, Job, Report, no_report, rerun, unexplained_exit, user_args
+from gatewright.engines.runners.job import (
+    Extras,
+    Instrument,
+    Job,
+    Report,
+    no_report,
+    rerun,
+    unexplained_exit,
+    user_args,
+)
 from gatewright.engines.tier_rules import TierRules
 
 T = TypeVar("T")
@@ -64,7 +73,7 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
             args.append(f"--threads={run.options.jobs}")
         if extras.command == "test" and wanted.args() and not job.package.settings.exclude_paths:
             forge.build_if_changed()
-        found, problems = _results(forge, job, extras.command, args, {**env, **extras.env})
+        found, problems = _results(forge, job, extras, args, {**env, **extras.env})
         checks += problems
         if verbosity:  # forge draws its traces only without `--json`
             log.info("%s", forge.call("test", *args[1:], *verbosity, env=env).stdout)
@@ -100,12 +109,13 @@ def _chain(forge: Forge, loan: Loan) -> tuple[dict[str, str], list[str]]:
 
 
 def _results(
-    forge: Forge, job: Job, command: str, args: list[str], env: Mapping[str, str]
+    forge: Forge, job: Job, extras: Extras, args: list[str], env: Mapping[str, str]
 ) -> tuple[Results, list[Check]]:
     # A verbosity from foundry.toml would put every trace into the JSON.
     env = {"FOUNDRY_VERBOSITY": "0", "GATEWRIGHT_TIER": job.tier, **env}
-    key = ("forge", job.package, command, *args, *sorted({**forge.env, **env}.items()))
-    result = forge.run.once(key, lambda: forge.call(command, *args, env=env))
+    key = ("forge", job.package, extras.command, *args, *sorted({**forge.env, **env}.items()))
+    result = forge.run.once(key, lambda: forge.call(extras.command, *args, env=env))
+    extras.watch(result)
     suites = _decoded(job, result, dict[str, _Suite])
     results = {name: suite.test_results for name, suite in suites.items()}
     explained = any(test.status == "Failure" for tests in results.values() for test in tests.values())

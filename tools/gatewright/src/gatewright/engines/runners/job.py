@@ -27,11 +27,12 @@ class Job(NamedTuple):
 
 
 class Extras(NamedTuple):
-    """What a gate adds to one runner process. `command` replaces forge's `test`."""
+    """What a gate adds to one runner process. `command` replaces forge's `test`; `watch` sees how forge ended."""
 
     args: Sequence[str] = ()
     env: Mapping[str, str] = {}
     command: str = "test"
+    watch: Callable[[process.Result], object] = lambda _: None
 
 
 # Called once for each process that a job starts, so that each can get its own output file.

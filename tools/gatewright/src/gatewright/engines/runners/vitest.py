@@ -14,7 +14,7 @@ from gatewright.core.toolchain import node
 from gatewright.engines import build
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.loan import Loan
-from gatewright.engines.report import Check, CheckOutcome
+from gatewright.engines.report import Check
 from gatewright.engines.runners.job import (
     Instrument,
     Job,
@@ -30,7 +30,6 @@ _OWNED = {
     *("--reporter", "--outputFile", "--watch", "-w", "--ui", "--root", "-r", "--passWithNoTests"),
     *("--update", "-u", "--retry", "--shard", "--dangerouslyIgnoreUnhandledErrors"),
 }
-_OUTCOMES: dict[str, CheckOutcome] = {"passed": "passed", "failed": "failed"}
 
 
 class _Location(msgspec.Struct):
@@ -109,15 +108,16 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
 
 
 def _scope(run: Run, job: Job) -> list[str]:
-    if not job.strays:
-        return [str(job.package.path / file) for file in job.files]  # a relative filter matches substrings
     known = catalogue(run, job.package)
     others = sorted({*(file.path for file in known.of("vitest")), *known.set_aside} - set(job.files))
-    globs = [*map(_literal, others), *(f"{_literal(folder)}/**" for folder in nested_folders(run, job.package))]
-    return [f"--exclude={glob}" for glob in globs]
+    filters = [] if job.strays else [str(job.package.path / file) for file in job.files]
+    if filters:  # vitest takes every file whose path contains a filter
+        others = [other for other in others if any(file.lower() in other.lower() for file in job.files)]
+    globs = [*map(literal_glob, others), *(f"{literal_glob(folder)}/**" for folder in nested_folders(run, job.package))]
+    return [*filters, *(f"--exclude={glob}" for glob in globs)]
 
 
-def _literal(path: str) -> str:
+def literal_glob(path: str) -> str:
     return re.sub(r"([*?\[\]{}()!])", r"\\\1", path)
 
 
@@ -125,12 +125,14 @@ def _checks(run: Run, job: Job, file: _File, result: process.Result) -> Iterator
     path = os.path.relpath(Path(file.name), job.package.path)
     name, where = job.package.name, job.package.from_root(path)
     for test in file.assertion_results:
-        titles, failed = [*test.ancestor_titles, test.title], test.status == "failed"
+        retried = test.status == "passed" and bool(test.failure_messages)
+        titles, failed = [*test.ancestor_titles, test.title], test.status == "failed" or retried
         pattern = ".+".join(re.sub(r"([^\w\s-])", r"\\\1", title) for title in titles)
         yield Check(
             name,
             " > ".join([path, *titles]),
-            _OUTCOMES.get(test.status, "skipped"),
+            "failed" if failed else "passed" if test.status == "passed" else "skipped",
+            reason="It passed only on a retry." if retried else "",
             file=where,
             line=test.location.line if test.location else None,
             seconds=round((test.duration or 0) / 1000, 6),
