@@ -1,0 +1,181 @@
+"""The reference engine: edit a copy, and run the tests with the tiers' own runners."""
+
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from gatewright.core.errors import CouldNotRun, GateFailed
+from gatewright.core.run import Run
+from gatewright.engines import build, loan
+from gatewright.engines.forge import Forge
+from gatewright.engines.mutation import defects, sites
+from gatewright.engines.mutation.mutant import Mutant, Outcome, Test
+from gatewright.engines.mutation.sandbox import Sandbox
+from gatewright.engines.report import Check, ForkUse
+from gatewright.engines.runners.job import Extras, Job, Report
+
+# A mutant may take this many times as long as the unmutated tests, and the configured `timeout` more.
+PATIENCE = 3
+_FORGE_MEMORIES = [f"FOUNDRY_{kind}_FAILURE_PERSIST_DIR" for kind in ("FUZZ", "INVARIANT")]
+
+
+class Trial(NamedTuple):
+    """One job, run once. `breakdown` is the runner's hang or crash, and `fault` a chain's."""
+
+    checks: Sequence[Check] = ()
+    seconds: float = 0
+    breakdown: Check | None = None
+    timed_out: bool = False
+    fault: Check | None = None
+
+    @property
+    def failed(self) -> list[Check]:
+        return [check for check in self.checks if check.bad]
+
+    @property
+    def trouble(self) -> Check | None:
+        return self.fault or self.breakdown or next(iter(self.failed), None)
+
+
+class Plain:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.fork_use: list[ForkUse] = []
+
+    def baseline(self, sandbox: Sandbox, job: Job) -> Trial:
+        """The unmutated job, run once. It must pass."""
+        return self._run.once(("unmutated", job), lambda: self._passing(sandbox, job))
+
+    def judge(self, sandbox: Sandbox, mutant: Mutant, ladder: Sequence[Job], recorded: Test | None) -> Outcome:
+        """The first job that catches the mutant decides; for a defect, the first with a test that cites it."""
+        if problem := syntax_error(mutant):
+            return Outcome("invalid", output=problem)
+        best = Outcome("survived")
+        for job in ladder:
+            self.baseline(sandbox, job)
+            try:
+                outcome = self._judge_by(sandbox, mutant, job, recorded)
+            except GateFailed as error:
+                # A later job may need a build that checks types. It cannot catch what it cannot run.
+                if mutant.source.runner == "forge" or job is ladder[0]:
+                    return Outcome("invalid", output=error.output or str(error))
+                continue
+            if outcome.fate == "caught" and mutant.kind == "defect" and not outcome.cited:
+                best = best if best.by else outcome
+            elif outcome.fate != "survived":
+                return outcome
+        return best
+
+    def _judge_by(self, sandbox: Sandbox, mutant: Mutant, job: Job, recorded: Test | None) -> Outcome:
+        limit = self._run.config.mutation.timeout + PATIENCE * self.baseline(sandbox, job).seconds
+        trial = self._trial(sandbox, job, mutant, limit)
+        if trial.breakdown and not trial.fault:
+            # Is it the mutant's doing, or a machine that has become slow or broken?
+            needed = PATIENCE * self._passing(sandbox, job).seconds
+            if needed > limit or not trial.timed_out:
+                trial = self._trial(sandbox, job, mutant, limit + needed)
+        if job.tier == "fork" and trial.trouble and not trial.fault:
+            trial = _confirmed(trial, self._trial(sandbox, job, mutant, limit))
+        return _outcome(sandbox, mutant, job, trial, recorded)
+
+    def _passing(self, sandbox: Sandbox, job: Job) -> Trial:
+        trial = self._trial(sandbox, job, None, None)
+        if bad := trial.trouble:
+            error = GateFailed if bad.outcome == "failed" else CouldNotRun
+            raise error(
+                f"The {job.tier} tests of {job.package.name} do not pass without a mutant: {bad.reason or bad.id}.",
+                f"Make `nox -s {job.tier}` pass first.",
+                output=bad.output,
+            )
+        return trial
+
+    def _trial(self, sandbox: Sandbox, job: Job, mutant: Mutant | None, limit: float | None) -> Trial:
+        run, job = sandbox.run_for(job)
+        with run, sandbox.planted(mutant):
+            compiling = _build(run, job, mutant)
+            if limit and job.tier in loan.FOR_TIER:  # a deploy script compiles a mutated contract again
+                limit += PATIENCE * compiling
+            with loan.chains(run, loan.FOR_TIER.get(job.tier)) as lent:
+                trial = _tests(run, job, lent, _extras(run, job, mutant), limit)
+        self.fork_use += lent.usage()
+        return trial._replace(fault=next(iter(lent.faults()), None))
+
+
+def syntax_error(mutant: Mutant) -> str | None:
+    """For a file that cannot be loaded at all. Its tests would fail, and that would look like a catch."""
+    if mutant.source.runner != "forge" and (error := sites.parse(mutant.source, mutant.text).root.find(kind="ERROR")):
+        return f"There is a syntax error in line {error.range().start.line + 1}."
+    return None
+
+
+def limited(run: Run, seconds: float | None) -> Run:
+    """The same run, with a deadline for each child."""
+    bounded = run.within(run.stage, run.lane)
+    if seconds:
+        stages = {**run.config.stages, run.stage: replace(run.settings, timeout=seconds)}
+        bounded.config = replace(run.config, stages=stages)
+    return bounded
+
+
+def forgetful(run: Run, job: Job) -> dict[str, str]:
+    """Settings that keep forge from replaying the inputs that it saved for another mutant."""
+    config = Forge(run, job.package).config
+    corpora = [f"FOUNDRY_{kind.upper()}_CORPUS_DIR" for kind in ("fuzz", "invariant") if config[kind].get("corpus_dir")]
+    folder = run.scratch("inputs")
+    return {name: str(folder / name) for name in (*_FORGE_MEMORIES, *corpora)}
+
+
+def _build(run: Run, job: Job, mutant: Mutant | None) -> float:
+    """Compile first, so that the tests' deadline is for the tests. Returns the seconds that it took."""
+    started = time.monotonic()
+    if mutant and mutant.source.runner == "forge":
+        Forge(run, run.workspace.owner_of(mutant.source.path)).build()
+    if job.runner == "forge":
+        Forge(run, job.package).build()
+    elif job.runner == "vitest":
+        build.node_siblings(run, job.package)
+    return time.monotonic() - started
+
+
+def _extras(run: Run, job: Job, mutant: Mutant | None) -> Extras:
+    if job.runner == "forge":
+        return Extras(env=forgetful(run, job))
+    first_failure_is_enough = job.runner == "pytest" and mutant and mutant.kind != "defect"
+    return Extras(["--exitfirst"] if first_failure_is_enough else [])
+
+
+def _tests(run: Run, job: Job, lent: loan.Loan, extras: Extras, limit: float | None) -> Trial:
+    runner, started = import_module(f"gatewright.engines.runners.{job.runner}"), time.monotonic()
+    try:
+        report: Report = runner.run_job(limited(run, limit), job, lent, lambda _: extras)
+        checks = report.checks
+    except CouldNotRun as error:
+        checks = [Check.of_error(job.package.name, job.runner, error)]
+    seconds = time.monotonic() - started
+    tests = [check for check in checks if check.file]
+    breakdown = next((check for check in checks if check.bad and not check.file), None)
+    return Trial(tests, seconds, breakdown, timed_out=bool(breakdown and limit and seconds >= limit))
+
+
+def _confirmed(first: Trial, second: Trial) -> Trial:
+    """What went wrong both times."""
+    failed_before = {check.id for check in first.failed}
+    checks = [check for check in second.checks if not check.bad or check.id in failed_before]
+    return second._replace(checks=checks, breakdown=first.breakdown and second.breakdown)
+
+
+def _outcome(sandbox: Sandbox, mutant: Mutant, job: Job, trial: Trial, recorded: Test | None) -> Outcome:
+    if trial.fault:
+        return Outcome("error", job.tier, reason=trial.fault.reason, output=trial.fault.output)
+    if trial.failed:
+        cited = defects.citing(sandbox.root, mutant.id, trial.checks) if mutant.kind == "defect" else set()
+        tests = [Test(job.package.name, check.id) for check in trial.failed]
+        # A forge test with arguments is fuzzed, and a test that fails on every seed is the better witness.
+        tests.sort(key=lambda test: (test.id not in cited, test != recorded, not test.id.endswith("()"), test.id))
+        return Outcome("caught", job.tier, tuple(tests), cited=tests[0].id in cited)
+    if trial.breakdown:
+        return Outcome("timeout" if trial.timed_out else "caught", job.tier, reason=trial.breakdown.reason)
+    return Outcome("survived")

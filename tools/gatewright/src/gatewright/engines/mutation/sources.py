@@ -1,0 +1,77 @@
+"""Which files are mutated: each package's shipped code, not its tests or scripts."""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+from gatewright.core import files
+from gatewright.core.run import Run
+from gatewright.core.workspace import Kind, Package
+from gatewright.engines.mutation.mutant import Source
+from gatewright.engines.tier_rules import Runner
+
+_LANGUAGES: dict[str, tuple[Kind, Runner]] = {
+    "sol": ("forge", "forge"),
+    "py": ("python", "pytest"),
+    **dict.fromkeys(("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"), ("node", "vitest")),
+}
+_TEST_CODE = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|mocks?)/|\.[ts]\.sol$|\.(test|test-d|spec|bench)\.\w+$"
+    r"|(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$"
+)
+_NOT_SHIPPED = {"docs", "examples", "scripts", "benchmarks"}
+
+
+def of(run: Run, package: Package) -> list[str]:
+    """The files to mutate, relative to the package."""
+    included, excluded = files.matcher(run.config.mutation.include), files.matcher(run.config.mutation.exclude)
+    shipped = _shipped(package)
+    return [
+        file
+        for file in package.files
+        if runner_of(package, file)
+        and (shipped(file) or included(package.from_root(file)))
+        and not (excluded(package.from_root(file)) or (package.path / file).is_symlink())
+    ]
+
+
+def read(package: Package, file: str) -> Source:
+    runner = runner_of(package, file)
+    assert runner
+    return Source(package, file, runner, files.read_text(package.path / file))
+
+
+def runner_of(package: Package, file: str) -> Runner | None:
+    """What tests a file's language, if the package is of that kind."""
+    kind, runner = _LANGUAGES.get(file.rpartition(".")[2], (None, None))
+    return runner if kind in package.kinds else None
+
+
+def is_test_code(file: str) -> bool:
+    return bool(_TEST_CODE.search(file))
+
+
+def python_roots(package: Package) -> list[str]:
+    """The folders, relative to the package, from which its modules are imported."""
+    marked = {file.rpartition("/")[0] for file in package.files if file.endswith("/__init__.py")}
+    tops = {posixpath.dirname(each) for each in marked if posixpath.dirname(each) not in marked}
+    in_src = any(file.startswith("src/") and file.endswith(".py") for file in package.files)
+    if in_src and "src" not in marked:
+        return ["src"]
+    return sorted(top for top in tops if not is_test_code(f"{top}/") and top not in _NOT_SHIPPED) or [""]
+
+
+def _shipped(package: Package) -> Callable[[str], bool]:
+    profile = package.foundry_toml.get("profile", {}).get("default", {})
+    has_src = any(file.startswith("src/") for file in package.files)
+    contracts = posixpath.normpath(str(profile.get("src", "src" if has_src else "contracts")))
+    imported = {file.removesuffix("__init__.py") for file in package.files if re.fullmatch(r"\w+/__init__\.py", file)}
+    folders = {
+        "forge": ("" if contracts == "." else f"{contracts}/",),
+        "vitest": ("src/",),
+        "pytest": ("src/", *(folder for folder in imported if folder[:-1] not in _NOT_SHIPPED)),
+    }
+    return lambda file: (
+        file.startswith(folders[runner_of(package, file) or "forge"])
+        and not (is_test_code(file) or re.search(r"\.d\.[cm]?ts$", file))
+    )

@@ -1,0 +1,61 @@
+// @ts-check
+// A vitest runner that never finishes. After each test file it adds another to its worker's list, so vitest
+// itself resets the modules and mocks in between.
+import { once } from "node:events";
+import { join } from "node:path";
+import { BroadcastChannel } from "node:worker_threads";
+import * as vitest from "vitest";
+
+const before41 = "vitest/runners";
+const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ before41)).VitestTestRunner;
+
+/** @type {(task: any) => any[]} */
+const testsOf = (task) => (task.tasks ? task.tasks.flatMap(testsOf) : [task]);
+
+/** @type {(task: any) => string} */
+const idOf = (task) => (task === task.file ? task.name : `${idOf(task.suite ?? task.file)} > ${task.name}`);
+
+export default class extends Base {
+  #channel = new BroadcastChannel("gatewright");
+  /** @type {{ files: string[], test: string | null } | null} */
+  #order = null;
+  /** @type {{ passed: number, failed: string[] }} */
+  #answer = { passed: 0, failed: [] };
+
+  /** @param {any[]} files */
+  async onBeforeRunFiles(files) {
+    // Reports to the main process cost more than the tests, and nothing there reads them.
+    this.onTaskUpdate = undefined;
+    const only = this.#order?.test;
+    for (const test of files.flatMap(testsOf)) {
+      if (!this.#order || (only && only !== idOf(test) && only !== test.file.name)) test.mode = "skip";
+    }
+  }
+
+  /** @param {any} test */
+  async onBeforeRunTask(test) {
+    if (this.#answer.failed.length > 0) test.mode = "skip";
+    await super.onBeforeRunTask(test);
+  }
+
+  /** @param {any} test */
+  async onTaskFinished(test) {
+    if (test.result?.state === "fail") this.#answer.failed.push(idOf(test));
+    if (test.result?.state === "pass") this.#answer.passed += 1;
+  }
+
+  /** @param {any[]} files */
+  async onAfterRunFiles(files) {
+    await super.onAfterRunFiles();
+    const { failed } = this.#answer;
+    if (failed.length === 0) failed.push(...files.filter((file) => file.result?.state === "fail").map(idOf));
+    if (failed.length > 0 || !this.#order?.files.length) {
+      const next = once(this.#channel, "message");
+      this.#channel.postMessage(this.#answer);
+      this.#order = (await next)[0].data;
+      this.#answer = { passed: 0, failed: [] };
+    }
+    const filepath = join(this.config.root, this.#order?.files.shift() ?? "");
+    Reflect.get(globalThis, "__vitest_worker__").ctx.files.push({ filepath });
+  }
+}

@@ -1,0 +1,49 @@
+// @ts-check
+// Starts vitest on one test file, and passes orders from standard input to vitest_runner.mjs in its worker.
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { BroadcastChannel } from "node:worker_threads";
+import { createVitest } from "vitest/node";
+
+Object.assign(process.env, { TEST: "true", VITEST: "true" });
+process.env.NODE_ENV ??= "test";
+
+const vitest = await createVitest("test", {
+  watch: false,
+  runner: fileURLToPath(new URL("vitest_runner.mjs", import.meta.url)),
+  pool: "threads", // a broadcast reaches threads, not processes
+  isolate: true,
+  maxWorkers: 1,
+  retry: 0,
+  bail: 0,
+  silent: true,
+  reporters: [{}],
+  coverage: { enabled: false },
+});
+
+/** @param {string | null} file */
+function forget(file) {
+  for (const project of file ? vitest.projects : []) {
+    for (const environment of Object.values(project.vite.environments)) {
+      environment.moduleGraph.onFileChange(String(file));
+    }
+  }
+}
+
+const channel = new BroadcastChannel("gatewright");
+channel.onmessage = (/** @type {any} */ { data }) => {
+  process.stdout.write(`\n@gatewright ${JSON.stringify(data)}\n`);
+};
+
+let plantedBefore = null;
+createInterface({ input: process.stdin }).on("line", (line) => {
+  const order = JSON.parse(line);
+  forget(plantedBefore);
+  forget(order.planted);
+  plantedBefore = order.planted;
+  channel.postMessage(order);
+});
+
+await vitest.start([process.argv[2]]);
+// The worker has gone, or this vitest did not let the runner keep it.
+process.exit(1);

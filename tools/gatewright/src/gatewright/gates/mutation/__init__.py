@@ -1,0 +1,111 @@
+"""`mutation.check`: the register describes the code as it is now. No test runs, and nothing is compiled."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gatewright.core import files
+from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.engines.mutation import sources
+from gatewright.engines.mutation.mutant import Mutant, Test
+from gatewright.engines.report import Check
+from gatewright.gates import selection
+from gatewright.gates.mutation import inventory, register
+from gatewright.gates.mutation.inventory import UPDATE, Inventory
+from gatewright.gates.mutation.register import Entry
+from gatewright.gates.verdict import Skip, Table, Verdict
+
+_COLUMNS = ("caught", "chain", "timeout", "invalid", *register.SURVIVORS)
+
+
+def foresee(run: Run) -> Skip | None:
+    return inventory.not_adopted(run) or (None if _packages(run) else inventory.nothing(run))
+
+
+def check(run: Run) -> Verdict:
+    chosen, found = selection.of(run), [inventory.of(run, package) for package in _packages(run)]
+    checks = [check for each in found for check in _checks(run, each) if check.bad or chosen.in_paths(check.file)]
+    if not checks and chosen.narrowed:
+        return Verdict(outcome="skipped", reason="The selected sources have no decision site.")
+    concerned = (package for package in run.workspace.packages if inventory.is_concerned(run, package))
+    return Verdict.of(checks, noun="mutant", tables=[summary(found)], not_run=chosen.left_out(concerned))
+
+
+def summary(found: Sequence[Inventory]) -> Table:
+    counts = {each.package.name: Counter(entry.status for entry in each.entries.values()) for each in found}
+    rows = [[name, *(str(statuses[column]) for column in _COLUMNS)] for name, statuses in counts.items()]  # type: ignore[index]
+    return Table("Registered mutants", ("package", *_COLUMNS), rows)
+
+
+def _packages(run: Run) -> list[Package]:
+    return [package for package in selection.of(run).whole() if inventory.is_concerned(run, package)]
+
+
+def _checks(run: Run, found: Inventory) -> Iterator[Check]:
+    package = found.package
+    yield from found.refused
+    for mutant in found.mutants:
+        entry = found.entries.get(mutant.id)
+        if problem := _problem(run, mutant, entry):
+            rerun = "" if entry and entry.survives else f"{UPDATE} --path {shlex.quote(mutant.source.path)}"
+            yield inventory.check_of(mutant, "failed", problem, output=mutant.change, rerun=rerun)
+        elif entry:
+            yield inventory.check_of(mutant, "passed", data={"status": entry.status})
+    for entry in found.stale:
+        reason = f"The entry is stale: {entry.file} has no such site in `{entry.scope}`."
+        file, rerun = package.from_root(register.FILE), f"{UPDATE} --package {shlex.quote(package.name)}"
+        yield Check(package.name, entry.id, "failed", reason, file, output=entry.change, rerun=rerun)
+
+
+def _problem(run: Run, mutant: Mutant, entry: Entry | None) -> str | None:
+    package = mutant.source.package
+    if not entry:
+        return "This site is not in the register."
+    if mutant.kind == "defect" and (problem := _defect_problem(run, mutant, entry)):
+        return problem
+    if entry.survives:
+        where = package.from_root(register.FILE)
+        return None if entry.is_reviewed else f"It survives. Add a test, or give its entry in {where} a `reason`."
+    if entry.status != "invalid" and entry.tier not in run.config.mutation.tiers:
+        return "The entry is stale: it names no tier that the gate runs."
+    killer = entry.killer(package)
+    return f"The entry is stale: its test, {killer.id}, is gone." if killer and not _exists(run, killer) else None
+
+
+def _defect_problem(run: Run, mutant: Mutant, entry: Entry) -> str | None:
+    from gatewright.engines.mutation import defects
+
+    killer = entry.killer(mutant.source.package)
+    if entry.change != mutant.change:
+        return "The entry is stale: the defect was edited after it was measured."
+    if not (killer and defects.citation(mutant.id).search(f"{killer.id}\n{_text(run, killer.package, killer.file)}")):
+        return f"No test that cites {mutant.id} is recorded as catching it."
+    return None
+
+
+def _exists(run: Run, test: Test) -> bool:
+    """vitest's titles can be computed, so only its file is looked for. Other tests can be inherited."""
+    if not (text := _text(run, test.package, test.file)):
+        return False
+    if test.id == test.file or not test.file.endswith((".sol", ".py")):
+        return True
+    name = re.split(r"[(\[]", test.id.removeprefix(test.file))[0].rpartition(":")[2]
+    if not name.startswith(("test", "invariant")):
+        return True
+    declared = re.compile(rf"\b(function|def)\s+{re.escape(name)}\b")
+    others = filter(sources.is_test_code, run.workspace.named(test.package, "").files)
+    in_others = (_text(run, test.package, file) for file in others if file.endswith(test.file[-3:]))
+    inherits = re.search(r"^\s*(contract \w+\s+is\b|class \w+\()", text, re.MULTILINE)
+    return bool(declared.search(text) or (inherits and any(map(declared.search, in_others))))
+
+
+def _text(run: Run, name: str, file: str) -> str:
+    """A test file's text; empty if it, or its package, is gone."""
+
+    def read() -> str:
+        package = next((each for each in run.workspace.packages if each.name == name), None)
+        return files.read_text(package.path / file) if package and (package.path / file).is_file() else ""
+
+    return run.once(("test text", name, file), read)

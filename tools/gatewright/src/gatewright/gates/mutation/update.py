@@ -1,0 +1,71 @@
+"""`mutation.update`: measures afresh and records the results. A reason is only ever kept, never written."""
+
+from collections.abc import Sequence
+
+from gatewright.core import files
+from gatewright.core.run import Run
+from gatewright.engines.report import Check
+from gatewright.gates import selection
+from gatewright.gates.mutation import inventory, measure, register
+from gatewright.gates.mutation import run as running
+from gatewright.gates.mutation.inventory import Inventory
+from gatewright.gates.mutation.measure import Result
+from gatewright.gates.mutation.register import Entry, Register
+from gatewright.gates.verdict import Table, Verdict, plural
+
+_MOST_DIFFS = 20
+
+
+def update(run: Run) -> Verdict:
+    found, measured = measure.inventories(run), measure.measure(run)
+    # Read again, for a reason that was typed while the mutants ran.
+    before = {each.package: register.read(each.package) for each in found}
+    after = {each.package: _recorded(run, each, before[each.package], measured.results) for each in found}
+    changed = [package for package in after if after[package] != before[package]]
+    files.write_all({register.path(each): register.render(after[each].values()) for each in changed})
+    wrote = [f"Wrote {package.from_root(register.FILE)}." for package in changed]
+    if not (measured.results or measured.refused):
+        skip = inventory.nothing(run)
+        return Verdict(outcome="failed" if skip.absent and not wrote else "skipped", reason=skip.reason, notes=wrote)
+    results = [each._replace(entry=after[each.mutant.source.package].get(each.mutant.id)) for each in measured.results]
+    checks = [*measured.refused, *map(_check, measured.results)]
+    dropped = [e for package in changed for e in before[package].values() if _lost_reason(e, after[package])]
+    return running.verdict(measured, checks, [*_unexplained(results), *wrote], _dropped(dropped))
+
+
+def _recorded(run: Run, found: Inventory, before: Register, results: Sequence[Result]) -> Register:
+    """What was not measured keeps its entry."""
+    flags = selection.of(run.within(run.stage, changed=False))
+    stale = {entry.id for entry in found.stale if flags.in_paths(found.package.from_root(entry.file))}
+    own = [each for each in results if each.mutant.source.package is found.package and _is_final(each)]
+    fresh = {each.mutant.id: register.entry_for(each.mutant, each.outcome, before.get(each.mutant.id)) for each in own}
+    return {id: entry for id, entry in before.items() if id not in stale} | fresh
+
+
+def _is_final(result: Result) -> bool:
+    return result.outcome.fate != "error" and not result.is_unproven
+
+
+def _check(result: Result) -> Check:
+    return running.as_check(result, *running.unusable(result) or ("passed", ""))
+
+
+def _unexplained(results: Sequence[Result]) -> list[str]:
+    waiting = [each.mutant for each in results if each.entry and each.entry.survives and not each.entry.is_reviewed]
+    if not waiting:
+        return []
+    diffs = [
+        line for mutant in waiting[:_MOST_DIFFS] for line in (f"{mutant.id} survived:", *mutant.diff().split("\n"))
+    ]
+    advice = "`mutation.check` fails until a test catches each, or its entry has a `reason`."
+    return [*diffs, f"{plural(len(waiting), 'survivor')} without a reason. {advice}"]
+
+
+def _lost_reason(entry: Entry, after: Register) -> bool:
+    return entry.is_reviewed and entry.id not in after
+
+
+def _dropped(entries: Sequence[Entry]) -> list[Table]:
+    """Shown, because a site that was only moved or renamed needs its reason again."""
+    rows = [[entry.file, entry.change, entry.reason or ""] for entry in entries]
+    return [Table("Reasons whose sites are gone", ("file", "change", "reason"), rows)] if rows else []
