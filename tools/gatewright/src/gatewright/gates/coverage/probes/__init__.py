@@ -1,0 +1,1 @@
+"""One probe for each runner. It instruments the runner's processes, and reads what they leave behind."""
