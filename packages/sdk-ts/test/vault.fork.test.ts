@@ -9,7 +9,7 @@ const DOLLAR = 10n ** 6n;
 const DAY = 86_400n;
 
 const chain = useChain<"vault" | "asset" | "whale">({ beforeAll, beforeEach, afterAll });
-const client = createClient({ transport: custom(chain.provider), cacheTime: 0 });
+const client = createClient({ transport: custom(chain.provider, { retryCount: 0 }), cacheTime: 0 });
 
 test("a newcomer pays for the yield so far", async () => {
   const newcomer = { vault: chain.deployment.vault, account: chain.accounts[1], assets: 1_000n * DOLLAR };

@@ -18,7 +18,7 @@ const DOLLAR = 10n ** 6n;
 const DAY = 86_400n;
 
 const chain = useChain<"vault" | "asset">({ beforeAll, beforeEach, afterAll });
-const client = createClient({ transport: custom(chain.provider), cacheTime: 0 });
+const client = createClient({ transport: custom(chain.provider, { retryCount: 0 }), cacheTime: 0 });
 const alice = () => ({ vault: chain.deployment.vault, account: chain.accounts[1] });
 
 test("a new vault is empty", async () => {

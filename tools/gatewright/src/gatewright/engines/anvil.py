@@ -6,6 +6,7 @@ import signal
 import tempfile
 import time
 from contextlib import ExitStack, closing, suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import foundry
 from gatewright.engines.chain.rpc import Disconnected, Rpc
 
-_LOG_LINES = 30
+_LOG_LINES = 25
 
 
 class Anvil:
@@ -66,7 +67,8 @@ class Anvil:
 
     def trouble(self, problem: str, remedy: str = "") -> CouldNotRun:
         """An error that carries the end of the node's log."""
-        return CouldNotRun(problem, remedy, output="\n".join(self._child.tail().splitlines()[-_LOG_LINES:]))
+        lines = [line for line, _ in groupby(self._child.tail().splitlines())]  # it logs every call
+        return CouldNotRun(problem, remedy, output="\n".join(lines[-_LOG_LINES:]))
 
     def _wait_until_ready(self) -> None:
         limit = self._run.config.chain.start_timeout

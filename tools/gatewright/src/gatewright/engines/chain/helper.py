@@ -7,10 +7,10 @@ from pathlib import Path
 import gatewright
 from gatewright.core import files
 
-HELPER = Path(gatewright.__file__).parent / "faces" / "vitest"
+_LIBRARY = Path(gatewright.__file__).parent
 
 
-def link(root: Path) -> None:
+def link(root: Path, library: Path = _LIBRARY) -> None:
     """Node and TypeScript look in the root's node_modules from any package, whichever manager installs.
 
     Call it after an install, which may remove the link. One that a package manager made is left alone.
@@ -23,4 +23,4 @@ def link(root: Path) -> None:
         files.write(modules / ".gitignore", "*\n")
     with suppress(FileExistsError):  # another run got there first
         place.unlink(missing_ok=True)  # dangling
-        place.symlink_to(os.path.relpath(HELPER.resolve(), modules.resolve()))
+        place.symlink_to(os.path.relpath((library / "faces" / "vitest").resolve(), modules.resolve()))

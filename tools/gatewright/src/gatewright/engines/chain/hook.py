@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import sys
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from hashlib import sha256
@@ -13,14 +12,11 @@ from gatewright.core import environment, files, process
 from gatewright.core.config.chain import Hook
 from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.run import Run
-from gatewright.core.toolchain import cache, foundry
+from gatewright.core.toolchain import foundry
 from gatewright.core.toolchain import node as node_tools
 from gatewright.engines.anvil import Anvil
 from gatewright.engines.chain.rpc import Rpc
 from gatewright.engines.chain.script import Script
-
-_FOUNDRY: tuple[foundry.Name, ...] = ("forge", "cast")
-_NODE_PROGRAMS = {"node", "npx", "npm", "pnpm", "yarn", "bun", "tsx", "hardhat"}
 
 
 def run_hook(run: Run, hook: Hook, node: Anvil) -> dict[str, str]:
@@ -71,7 +67,7 @@ class _Command:
         run, hook = self._run, self._hook
         report = run.scratch("deploy") / "deployment.json"
         given = {"ETH_RPC_URL": url, "ETH_FROM": sender, "GATEWRIGHT_DEPLOYMENT_FILE": str(report)}
-        argv = [each.replace("{url}", url).replace("{sender}", sender) for each in hook.command]
+        argv = [each.replace("{rpc_url}", url).replace("{sender}", sender) for each in hook.command]
         env = {**self._environment(), **given}
         process.run(argv, env=env, cwd=run.root / hook.cwd, timeout=run.settings.timeout).require(
             f"The deploy hook `{hook}`", "See its output.", GateFailed
@@ -81,15 +77,13 @@ class _Command:
         return files.parse_json(files.read_text(report), dict[str, str], "The hook's deployment file")
 
     def _environment(self) -> dict[str, str]:
-        """With the pinned forge and cast, the root's Python and the package's Node first on PATH."""
-        run, hook = self._run, self._hook
-        env = environment.for_tests(run, run.root / hook.cwd)
-        del env["GATEWRIGHT_SEED"]  # one deployment serves every seed
-        package = run.workspace.owner_of(posixpath.normpath(hook.cwd))
-        if "node" in package.kinds and hook.command[0] in _NODE_PROGRAMS:
-            env = node_tools.environment(run, package).env(env)
-        pinned = cache.links({name: foundry.tool(run, name).path for name in _FOUNDRY})
-        return {**env, "PATH": os.pathsep.join([str(pinned), str(Path(sys.executable).parent), env["PATH"]])}
+        """As a suite's command gets, with the pinned cast too."""
+        from gatewright.engines.runners.command import environment_of
+
+        run = self._run
+        env = environment_of(run, run.workspace.owner_of(posixpath.normpath(self._hook.cwd)))
+        env["GATEWRIGHT_SEED"] = "0"  # one deployment serves every seed
+        return node_tools.path_with(env, foundry.tool(run, "cast"))
 
 
 def _configured_variables(run: Run) -> list[tuple[str, str]]:

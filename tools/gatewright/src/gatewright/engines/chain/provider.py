@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from web3 import Web3
+from web3.middleware import ENSNameToAddressMiddleware, ValidationMiddleware, Web3Middleware
 from web3.providers import JSONBaseProvider
 
 from gatewright.engines.chain.client import Lease
+
+_TAKE_A_TRANSACTION = {"eth_call", "eth_estimateGas", "eth_sendTransaction"}
+_HEX = re.compile("0x[0-9a-fA-F]*")
 
 
 class LeaseProvider(JSONBaseProvider):
@@ -29,4 +35,33 @@ class LeaseProvider(JSONBaseProvider):
 
 
 def connect(lease: Lease) -> Web3:
-    return Web3(LeaseProvider(lease))
+    """Two of the default middlewares take half of a call's time to find that they have nothing to do."""
+    w3 = Web3(LeaseProvider(lease))
+    w3.middleware_onion.replace("validation", _only_when(_can_be_invalid, ValidationMiddleware))
+    w3.middleware_onion.replace("ens_name_to_address", _only_when(_can_hold_a_name, ENSNameToAddressMiddleware))
+    return w3
+
+
+def _only_when(needed: Callable[[str, Any], bool], middleware: Any) -> Any:
+    class Skippable(Web3Middleware):
+        def wrap_make_request(self, make_request: Any) -> Any:
+            through = middleware(self._w3).wrap_make_request(make_request)
+            return lambda method, params: (through if needed(method, params) else make_request)(method, params)
+
+        def wrap_make_batch_request(self, make_batch_request: Any) -> Any:
+            return middleware(self._w3).wrap_make_batch_request(make_batch_request)
+
+    return Skippable
+
+
+def _can_be_invalid(method: str, params: Any) -> bool:
+    """Of a transaction, only `chainId` is validated."""
+    return method not in _TAKE_A_TRANSACTION or not params or "chainId" in params[0]
+
+
+def _can_hold_a_name(method: str, value: Any) -> bool:
+    if isinstance(value, str):
+        return not (value in ("latest", "pending") or _HEX.fullmatch(value))
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return isinstance(value, (list, tuple)) and any(_can_hold_a_name(method, each) for each in value)

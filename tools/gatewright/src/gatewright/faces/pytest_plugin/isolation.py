@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pytest
 
 from gatewright.core.errors import CouldNotRun
+from gatewright.engines.chain.client import Lease
 from gatewright.faces.pytest_plugin.layers import Layer, Layers
 from gatewright.faces.pytest_plugin.link import Link
 
@@ -51,7 +52,7 @@ class Isolation:
                 yield self._held
             finally:
                 self._held = self._layers = None
-                self._faults += lease.faults()
+                self._faults += _faults_of(lease)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -75,7 +76,7 @@ class Isolation:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """A test whose node has died has not failed. Its teardown reports the error."""
         report = yield
-        if report.failed and report.when == "call" and self._layers and (faults := self._layers.lease.faults()):
+        if report.failed and report.when == "call" and self._layers and (faults := _faults_of(self._layers.lease)):
             self._faults += faults
             report.outcome, report.longrepr = "skipped", (str(item.path), item.location[1] or 0, "could not run")
         return report
@@ -91,6 +92,8 @@ class Isolation:
     def pytest_fixture_setup(self, fixturedef: FixtureDef[Any], request: SubRequest) -> Generator[None, Any, Any]:
         if fixturedef.argname == LEASE_FIXTURE:
             _intercept(fixturedef, self._reuse_lease)
+        elif fixturedef.func.__module__ == f"{__package__}.fixtures":  # ours change nothing
+            self._on_chain.add(fixturedef.argname)
         elif request.scope == "function":
             self._start_test()
         else:
@@ -168,6 +171,13 @@ class Isolation:
         if self._running:
             layers.show()
         return value
+
+
+def _faults_of(lease: Lease) -> list[str]:
+    try:
+        return lease.faults()
+    except CouldNotRun as error:  # the pool itself is gone
+        return [str(error)]
 
 
 def _intercept(fixture: FixtureDef[Any], through: Callable[[FixtureDef[Any], SubRequest, Execute], Any]) -> None:

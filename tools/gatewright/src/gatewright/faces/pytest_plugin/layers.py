@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatewright.engines.chain.client import ROOT, Lease
 
@@ -12,10 +11,32 @@ if TYPE_CHECKING:
     from web3 import Web3
 
 
+class _Settings(NamedTuple):
+    """What tests commonly set on a `Web3`. Two of them have no public getter."""
+
+    account: Any
+    block: Any
+    strict_bytes: bool
+    gas_price_strategy: Any
+    middleware: list[Any]
+
+    @classmethod
+    def of(cls, w3: Any) -> _Settings:
+        hidden = w3.eth._gas_price_strategy, list(w3.middleware_onion._queue.items())
+        return cls(w3.eth.default_account, w3.eth.default_block, w3.strict_bytes_type_checking, *hidden)
+
+    def apply(self, w3: Any) -> None:
+        w3.eth.default_account, w3.eth.default_block = self.account, self.block
+        w3.strict_bytes_type_checking = self.strict_bytes
+        w3.eth.set_gas_price_strategy(self.gas_price_strategy)
+        w3.middleware_onion._queue.clear()
+        w3.middleware_onion._queue.update(self.middleware)
+
+
 class Layer:
     """A saved state of the chain, with the settings that `w3` had then, if it existed."""
 
-    def __init__(self, state: int, settings: Any, below: Layer | None) -> None:
+    def __init__(self, state: int, settings: _Settings | None, below: Layer | None) -> None:
         self.state, self.settings, self.below = state, settings, below
 
     def __iter__(self) -> Iterator[Layer]:
@@ -31,7 +52,7 @@ class Layers:
         self.root = self.top = Layer(ROOT, None, None)
         self.is_shown = True  # whether the chain is at `top`, but for what the running code has done since
         self._w3: Web3 | None = None
-        self._defaults: Any = None
+        self._defaults: _Settings | None = None
         self._accounts, self._deployment = list(lease.accounts), dict(lease.deployment)
 
     def web3(self) -> Web3:
@@ -58,8 +79,8 @@ class Layers:
     def visit(self, layer: Layer) -> None:
         self.is_shown = False
         self.lease.reset(layer.state)
-        if self._w3:
-            self._apply(self._w3, layer.settings or self._defaults)
+        if self._w3 and (settings := layer.settings or self._defaults) and settings != self._settings():
+            settings.apply(self._w3)
 
     def keep(self, *, always: bool = False) -> Layer:
         """Make what has happened since `show` the new top. If nothing has, the top stays, unless `always`."""
@@ -69,22 +90,5 @@ class Layers:
                 self.top = Layer(state, settings, self.top)
         return self.top
 
-    def _settings(self) -> Any:
-        if self._w3 is None:
-            return None
-        eth = self._w3.eth
-        middleware = list(self._w3.middleware_onion._queue.items())
-        return (
-            eth.default_account,
-            eth.default_block,
-            eth._gas_price_strategy,
-            self._w3.strict_bytes_type_checking,
-            middleware,
-        )
-
-    def _apply(self, w3: Web3, settings: Any) -> None:
-        if settings != self._settings():
-            account, w3.eth.default_block, strategy, w3.strict_bytes_type_checking, middleware = settings
-            w3.eth.default_account = account
-            w3.eth.set_gas_price_strategy(strategy)
-            w3.middleware_onion._queue = OrderedDict(middleware)
+    def _settings(self) -> _Settings | None:
+        return _Settings.of(self._w3) if self._w3 else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -57,8 +58,10 @@ class Link:
         if self._rpc:
             self._rpc.close()
         if self._process:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.communicate(timeout=10)  # it ends when its input does
             with self._process:
-                self._process.terminate()
+                self._process.kill()  # a process that a test forked may hold that pipe open
 
     def _ask(self, method: str, *params: Any) -> Any:
         if self._rpc is None:
@@ -122,8 +125,9 @@ def _importing_web3_meanwhile(item: pytest.Item) -> Iterator[None]:
     """The import takes about as long as starting a chain."""
 
     def load() -> None:
-        with suppress(ImportError):  # `w3` raises it again
+        with suppress(Exception):  # `w3` raises it again
             import_module("web3")
+            gc.freeze()  # or each collection, and pytest forces several, walks all that web3 has loaded
 
     loader = threading.Thread(target=load if "w3" in getattr(item, "fixturenames", ()) else None)
     loader.start()

@@ -14,7 +14,10 @@ export interface Options {
   fork?: string;
 }
 
-/** EIP-1193: for viem's `custom` and ethers' `BrowserProvider`. A send returns once it is mined. */
+/**
+ * EIP-1193, for ethers' `BrowserProvider` and for viem's `custom(provider, { retryCount: 0 })`, which would
+ * otherwise retry every revert for a second. A send returns once it is mined.
+ */
 export interface Provider {
   // biome-ignore lint/suspicious/noExplicitAny: viem and ethers each narrow the result in their own way
   request(call: { method: string; params?: unknown }): Promise<any>;

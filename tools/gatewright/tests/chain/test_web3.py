@@ -1,0 +1,106 @@
+"""The leased `w3` must behave as web3's defaults do over HTTP."""
+
+import pytest
+from gatewright.engines.chain.controls import Chain
+from web3 import Web3
+from web3.middleware import SignAndSendRawMiddlewareBuilder
+
+TARGET = Web3.to_checksum_address("0x" + "ab" * 20)
+STORES = "0x60015f55"
+CUSTOM_ERROR = "0x63deadbeef60e01b5f5260045ffd"
+PANIC = "0x634e487b7160e01b5f52601160045260245ffd"
+REASON = "0x6308c379a060e01b5f5260206004526002602452616e6f60f01b60445260645ffd"
+
+
+def mined(w3, sent):
+    transaction, receipt = w3.eth.get_transaction(sent), w3.eth.wait_for_transaction_receipt(sent, poll_latency=0.01)
+    return sent, transaction.gas, transaction.maxFeePerGas, receipt.gasUsed, receipt.status, type(receipt)
+
+
+def send(**fields):
+    return lambda w3, _: mined(w3, w3.eth.send_transaction({"from": w3.eth.accounts[0], "to": TARGET, **fields}))
+
+
+def signed(w3, chain):
+    account = w3.eth.account.from_key(chain.private_key(w3.eth.accounts[2]))
+    w3.middleware_onion.inject(SignAndSendRawMiddlewareBuilder.build(account), layer=0)
+    return mined(w3, w3.eth.send_transaction({"from": account.address, "to": TARGET}))
+
+
+def batched(w3, _):
+    with w3.batch_requests() as batch:
+        batch.add(w3.eth.get_code(TARGET))
+        batch.add(w3.eth.get_block(0))
+        return batch.execute()
+
+
+def after_a_new_chain_id(w3, chain):
+    before = w3.eth.chain_id
+    chain.rpc("anvil_setChainId", 9)
+    return before, w3.eth.chain_id
+
+
+CASES = {
+    "estimated gas": (STORES, send(), "AttributeDict"),
+    "reason": (REASON, send(), "execution reverted: no"),
+    "custom error": (CUSTOM_ERROR, send(), "ContractCustomError"),
+    "panic": (PANIC, lambda w3, _: w3.eth.call({"to": TARGET}), "ContractPanicError"),
+    "mined revert": (REASON, send(gas=50_000), "AttributeDict"),
+    "too poor": (STORES, send(value=10**30, gas=50_000), "Insufficient funds"),
+    "right chain id": (STORES, send(chainId=31337), "AttributeDict"),
+    "wrong chain id": (STORES, send(chainId=1), "Web3ValidationError"),
+    "lower case": (STORES, send(to=TARGET.lower()), "InvalidAddress"),
+    "ens name": (STORES, send(to="vault.eth"), ""),
+    "signed": (STORES, signed, "AttributeDict"),
+    "batch": (STORES, batched, "gasLimit"),
+    "chain id": (STORES, after_a_new_chain_id, "(31337, 9)"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_gives_what_web3s_defaults_give(lease, name):
+    code, act, expected = CASES[name]
+    outcomes = []
+    for w3 in (lease.web3(), Web3(Web3.HTTPProvider(lease.url))):
+        lease.reset()
+        Chain(lease).set_code(TARGET, code)
+        try:
+            outcomes.append(repr(act(w3, Chain(lease))))
+        except Exception as error:
+            outcomes.append(f"{type(error).__name__} {getattr(error, 'message', error)}")
+    assert outcomes[0] == outcomes[1]
+    assert expected in outcomes[0]
+
+
+def test_a_transaction_and_a_read_never_ask_for_the_chain_id_and_the_receipt_is_there_at_once(lease, monkeypatch):
+    w3, methods, exchange = lease.web3(), [], lease.exchange
+    monkeypatch.setattr(lease, "exchange", lambda text, calls: methods.append(calls[0][0]) or exchange(text, calls))
+    w3.eth.get_transaction_receipt(w3.eth.send_transaction({"from": lease.accounts[0], "to": TARGET}))
+    w3.eth.call({"to": TARGET})
+    assert "eth_chainId" not in methods and len(methods) <= 6
+
+
+def test_the_controls(lease):
+    w3, chain = lease.web3(), Chain(lease)
+    assert lease.accounts == w3.eth.accounts
+    start = chain.timestamp
+    chain.warp(100)
+    chain.warp(to=start + 500)
+    assert [w3.eth.get_block(number).timestamp - start for number in (1, 2)] == [100, 500]
+    chain.fund(TARGET, 10**18)
+    chain.automine(False)
+    w3.eth.send_transaction({"from": chain.impersonate(TARGET), "to": lease.accounts[1]})
+    assert w3.eth.get_transaction_count(TARGET) == 0
+    chain.mine(3)
+    assert (w3.eth.get_transaction_count(TARGET), chain.block_number) == (1, 5)
+    chain.stop_impersonating(TARGET)
+    assert TARGET not in w3.eth.accounts
+    chain.set_code(TARGET, b"\x60\x01")
+    with chain.isolated():
+        chain.set_storage(TARGET, b"\x01", "0xff")
+        assert w3.to_int(w3.eth.get_storage_at(TARGET, 1)) == 255
+    assert (w3.eth.get_code(TARGET), w3.to_int(w3.eth.get_storage_at(TARGET, 1))) == (b"\x60\x01", 0)
+    with pytest.raises(ValueError, match="whole number"):
+        chain.fund(TARGET, 1e18)
+    with pytest.raises(KeyError, match="no `vault`.*deploy"):
+        lease.deployment["vault"]
