@@ -75,6 +75,16 @@ def library_tests(session: nox.Session, *args: str) -> None:
 
 
 @nox.session
+def selflint(session: nox.Session) -> None:
+    """Linters, type checkers and the layer rule on the library, which is no package of the workspace."""
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy", "tools/gatewright/src", "tools/gatewright/hatch_build.py")
+    session.chdir("tools/gatewright")
+    session.run("lint-imports", "--no-cache")
+
+
+@nox.session
 def selftest(session: nox.Session) -> None:
     """The library's tests."""
     library_tests(session, "--numprocesses=auto", "--dist=loadfile")

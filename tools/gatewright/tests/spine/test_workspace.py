@@ -107,7 +107,9 @@ def test_git_state_before_and_after_the_first_commit(repo):
     clean = git.State(repo.git("rev-parse", "HEAD"), repo.git("rev-parse", "HEAD^{tree}"), dirty=False)
     assert git.state(repo.root) == clean
     repo.write({"new": ""}).git("add", "new")
-    assert git.state(repo.root) == git.State(clean.commit, repo.git("write-tree"), dirty=True)
+    staged = git.state(repo.root)
+    assert (staged.commit, staged.index_tree, staged.dirty) == (clean.commit, repo.git("write-tree"), True)
+    assert git.state(repo.write({"new": "edited"}).root) != staged
 
 
 def test_a_missing_base_is_an_error_only_where_one_was_expected(repo, monkeypatch):

@@ -1,5 +1,6 @@
 """What git knows about the repository. Paths are relative to the Gatewright root."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -20,12 +21,14 @@ _FOR_GIT = re.compile(
 )
 
 
-class State(msgspec.Struct, frozen=True):
+class State(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a receipt is evidence for. `commit` is None before the first, `index_tree` in a conflict."""
 
-    commit: str | None = None
-    index_tree: str | None = None
-    dirty: bool = True
+    commit: str | None
+    index_tree: str | None
+    dirty: bool
+    # A digest of what is not committed, which tells one dirty tree from the next.
+    edits: str | None = None
 
 
 class Base(NamedTuple):
@@ -68,12 +71,22 @@ def files(root: Path) -> list[str]:
 def state(root: Path) -> State:
     status = call(root, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal")
     if not status.ok:
-        return State()
+        return State(None, None, dirty=True)
     lines = status.stdout.splitlines()
     commit = lines[0].removeprefix("# branch.oid ")
     dirty = any(not line.startswith("#") for line in lines)
     tree = _index_tree(root) if dirty else _value(root, "rev-parse", "HEAD^{tree}")
-    return State(None if commit == "(initial)" else commit, tree, dirty)
+    known = None if commit == "(initial)" else commit
+    return State(known, tree, dirty, _edits(root, known) if dirty else None)
+
+
+def _edits(root: Path, commit: str | None) -> str:
+    digest = hashlib.sha256()
+    for name in changed(root, commit) if commit else files(root):
+        digest.update(os.fsencode(name) + b"\0")
+        with suppress(OSError), (root / name).open("rb") as content:  # else deleted, or a submodule
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
 
 
 def _index_tree(root: Path) -> str | None:

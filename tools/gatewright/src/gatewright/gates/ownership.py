@@ -97,7 +97,9 @@ def _dangling(run: Run) -> Iterator[Check]:
     present = {(package.name, file) for package in workspace.packages for file in package.files}
     for name, evidence in config.evidence.items():
         yield from (
-            _stale(f"evidence.{name}", test) for test in evidence.tests if required.file_of(test) not in present
+            _stale(f"evidence.{name}", test)
+            for test in required.wanted(run, evidence)
+            if required.file_of(test) not in present
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from gatewright.core.config.suites import Evidence
 from gatewright.core.errors import UsageError
 from gatewright.core.options import Options
 from gatewright.core.run import Run
@@ -17,6 +18,8 @@ _FILE = re.compile(r".*?(?:\.sol(?=:)|(?=::)|(?= > )|$)")
 
 
 def foresee(run: Run) -> Skip | None:
+    if not wanted(run, run.config.evidence[run.stage]):
+        return Skip("The packages that it names are gone.", absent=True)
     if run.options.suite or selection.of(run).in_shard(run.stage):
         return None
     return Skip(f"It runs whole, in another shard than {run.options.shard}.")
@@ -28,19 +31,25 @@ def check(run: Run) -> Verdict:
         raise UsageError(f"Required evidence takes no filter, and got {', '.join(filters)}.", "Run it without.")
     settings = run.config.evidence[run.stage]
     whole = run.within(run.stage, **{name: Options._field_defaults[name] for name in selection.FILTERS})
-    files = {file_of(entry) for entry in settings.tests}
+    files = {file_of(entry) for entry in wanted(run, settings)}
     measured = []
     for tier in dict.fromkeys(settings.tiers):
         narrowed = [
-            job._replace(files=wanted, strays=False)
+            job._replace(files=ours, strays=False)
             for job in jobs.plan(whole, tier)
-            if (wanted := tuple(file for file in job.files if (job.package.name, file) in files))
+            if (ours := tuple(file for file in job.files if (job.package.name, file) in files))
         ]
         measured.append(tiers.measure(whole, tier, narrowed))
     found = [check for each in measured for check in each.checks]
     return Verdict.of(
-        judge(settings.tests, found), noun="required test", fork=[u for m in measured for u in m.loan.usage()]
+        judge(wanted(run, settings), found), noun="required test", fork=[u for m in measured for u in m.loan.usage()]
     )
+
+
+def wanted(run: Run, evidence: Evidence) -> list[str]:
+    """With `required = false`, the tests of a package that was removed are no longer asked for."""
+    present = {package.name for package in run.workspace.packages}
+    return [entry for entry in evidence.tests if evidence.required or file_of(entry)[0] in present]
 
 
 def file_of(entry: str) -> tuple[str, str]:

@@ -31,6 +31,7 @@ def solidity(run: Run, package: Package, _: list[str]) -> Iterator[Check | NotRu
 def _typescript(run: Run, package: Package, _: list[str]) -> Iterator[Check | NotRun]:
     from gatewright.core.toolchain import node
     from gatewright.engines import build
+    from gatewright.engines.chain import helper
 
     scripted = "typecheck" in (package.package_json.get("scripts") or ())
     if not scripted and "tsconfig.json" not in package.files:
@@ -38,6 +39,7 @@ def _typescript(run: Run, package: Package, _: list[str]) -> Iterator[Check | No
         return
     tools = node.environment(run, package)
     build.node_siblings(run, package)
+    helper.link(run.root)
     if scripted:
         yield static.judged(package, "tsc", static.call(run, tools.script("typecheck"), package.path, tools.env))
     elif tsc := tools.command("tsc"):

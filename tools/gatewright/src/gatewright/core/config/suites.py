@@ -56,3 +56,4 @@ class Evidence(Section):
     tests: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     tiers: Annotated[tuple[Tier, ...], msgspec.Meta(min_length=1)] = ("unit",)
     purpose: str = ""
+    required: bool = True

@@ -13,6 +13,7 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.engines import build
 from gatewright.engines.catalogue import catalogue
+from gatewright.engines.chain import helper
 from gatewright.engines.loan import Loan
 from gatewright.engines.report import Check
 from gatewright.engines.runners.job import (
@@ -101,6 +102,7 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
             "Add vitest, or run them as a suite of your own and list them in its `paths`.",
         )
     build.node_siblings(run, package)
+    helper.link(run.root)
     # With CI set, vitest fails on a missing snapshot instead of writing one into the tree.
     ours = {"GATEWRIGHT_TIER": job.tier, "NO_COLOR": "1", "CI": "true"}
     settings = workspace.env({**environment.for_tests(run, package.path), **ours, **env})
