@@ -9,6 +9,17 @@ import * as vitest from "vitest";
 const before41 = "vitest/runners";
 const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ before41)).VitestTestRunner;
 
+const worker = Reflect.get(globalThis, "__vitest_worker__");
+
+/**
+ * A worker keeps each file's transformed code, even when it evaluates it again.
+ * @param {string} file
+ */
+function forget(file) {
+  const modules = worker.evaluatedModules;
+  for (const module of modules.getModulesByFile(file) ?? []) modules.invalidateModule(module);
+}
+
 /** @type {(task: any) => any[]} */
 const testsOf = (task) => (task.tasks ? task.tasks.flatMap(testsOf) : [task]);
 
@@ -17,7 +28,7 @@ const idOf = (task) => (task === task.file ? task.name : `${idOf(task.suite ?? t
 
 export default class extends Base {
   #channel = new BroadcastChannel("gatewright");
-  /** @type {{ files: string[], test: string | null } | null} */
+  /** @type {{ files: string[], test: string | null, stale: string[] } | null} */
   #order = null;
   /** @type {{ passed: number, failed: string[] }} */
   #answer = { passed: 0, failed: [] };
@@ -54,8 +65,9 @@ export default class extends Base {
       this.#channel.postMessage(this.#answer);
       this.#order = (await next)[0].data;
       this.#answer = { passed: 0, failed: [] };
+      this.#order?.stale.forEach(forget);
     }
     const filepath = join(this.config.root, this.#order?.files.shift() ?? "");
-    Reflect.get(globalThis, "__vitest_worker__").ctx.files.push({ filepath });
+    worker.ctx.files.push({ filepath });
   }
 }

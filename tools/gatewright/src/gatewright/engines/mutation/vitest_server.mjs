@@ -21,11 +21,11 @@ const vitest = await createVitest("test", {
   coverage: { enabled: false },
 });
 
-/** @param {string | null} file */
+/** @param {string} file */
 function forget(file) {
-  for (const project of file ? vitest.projects : []) {
+  for (const project of vitest.projects) {
     for (const environment of Object.values(project.vite.environments)) {
-      environment.moduleGraph.onFileChange(String(file));
+      environment.moduleGraph.onFileChange(file);
     }
   }
 }
@@ -35,13 +35,14 @@ channel.onmessage = (/** @type {any} */ { data }) => {
   process.stdout.write(`\n@gatewright ${JSON.stringify(data)}\n`);
 };
 
+/** @type {string | null} */
 let plantedBefore = null;
 createInterface({ input: process.stdin }).on("line", (line) => {
   const order = JSON.parse(line);
-  forget(plantedBefore);
-  forget(order.planted);
+  const stale = [plantedBefore, order.planted].filter(Boolean);
+  stale.forEach(forget);
   plantedBefore = order.planted;
-  channel.postMessage(order);
+  channel.postMessage({ ...order, stale });
 });
 
 await vitest.start([process.argv[2]]);
