@@ -169,6 +169,22 @@ def test_marks_and_recorded_layouts_must_agree(project):
     assert "no recorded storage layout" in found["storage src/Linked.sol:Linked"]
 
 
+def test_protection_does_not_end_without_a_reason(project):
+    (project.root / "core/baselines/storage.json").unlink()
+    assert "not marked `upgradeable`" in failed(project.configure(""))[STORAGE]
+    assert project.invoke("contracts.update").returncode == 1
+    assert project.invoke("contracts.update", "--accept-break", "the proxy is gone").returncode == 0
+    result = project.invoke("contracts.check")
+    assert (result.returncode, "accepted: the proxy is gone" in result.stdout) == (0, True)
+
+
+def test_a_successor_takes_over_from_a_contract_that_is_gone(project):
+    project.git("rm", "-rq", "py", "ts")
+    project.edit(BOX, "contract Box", "contract Next").configure('contracts.upgrades-from.Next = "Box"')
+    assert project.invoke("contracts.update").returncode == 0
+    assert failed(project) == {}
+
+
 def test_without_history_only_ci_refuses(project):
     project.git("branch", "-qD", "main")
     assert "no history to compare with" in project.invoke("contracts.check").stdout

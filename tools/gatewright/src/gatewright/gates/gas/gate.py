@@ -43,7 +43,8 @@ def measured(report: Report, packages: Sequence[Package]) -> Iterator[Measuremen
     report.notes += result.notes
     report.fork += result.fork
     for each in result.packages:
-        report.checks += [failure for failure in each.failures if failure not in report.checks]
+        # A fault of the chain belongs to no package, and each measurement has it.
+        report.checks += [failure for failure in each.failures if failure.package or failure not in report.checks]
         report.complete = report.complete and not each.scope.filtered
         if each.failures:
             report.note(each.package, "The tests did not pass, so their gas was not looked at.")

@@ -3,9 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import msgspec
-
-from gatewright.core import files
 from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.engines.report import Check
@@ -13,30 +10,21 @@ from gatewright.gates.contracts import names
 from gatewright.gates.contracts.artifacts import Build
 from gatewright.gates.contracts.findings import Findings
 from gatewright.gates.contracts.names import Name
-from gatewright.gates.contracts.storage import analysis, compatible, slots
+from gatewright.gates.contracts.storage import analysis, compatible, history, slots
+from gatewright.gates.contracts.storage.history import History, Marked, Recorded
 from gatewright.gates.contracts.storage.layout import Layout
 from gatewright.gates.contracts.subjects import LAYOUTS
-from gatewright.gates.tree import Tree
 
-SCHEMA = 1
 _MOST_BREAKS = 10
 _UPDATE = "`invoke contracts.update`"
 _REMEDY = (
     "Keep what is stored in place, and add new variables after it. If no proxy holds this layout, run "
     "`invoke contracts.update --accept-break REASON`."
 )
-
-
-class Recorded(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`accepted_breaks` gives a reason by the digest of each earlier layout that this one is allowed to break."""
-
-    layout: Layout
-    accepted_breaks: dict[str, str] = {}
-
-
-class _File(msgspec.Struct):
-    schema: int
-    contracts: dict[str, Recorded]
+_DROPPED = (
+    "It has a recorded layout, but is not marked `upgradeable`. Mark it, name it in `upgrades-from` for the contract "
+    "that replaces it, or retire it with `invoke contracts.update --accept-break REASON`."
+)
 
 
 class _Contract(NamedTuple):
@@ -58,25 +46,22 @@ class _Contract(NamedTuple):
 
 
 def check(run: Run, build: Build, base: str | None) -> Findings:
-    here, at_base = _read(run, build), _read(run, build, base) if base else {}
-    contracts = _contracts(run, build, here, at_base)
+    marked, (here, at_base) = _marked(run, build), history.read(run, build.package, base)
+    contracts = _contracts(build, marked, here, at_base)
     found = Findings([_check(build, each.id, _problem(each, base)) for each in contracts])
     found.notes += [note for each in contracts for note in (*_changes(each), *_doubts(each))]
-    for id in _unclaimed(here, contracts):
-        problem = f"It has a recorded layout, but is not marked `upgradeable`. Mark it, or run {_UPDATE}."
-        found.checks.append(_check(build, id, problem))
-    found.notes += [
-        f"{id} was upgradeable at the merge base, and is no longer checked." for id in _unclaimed(at_base, contracts)
-    ]
+    found.checks += [_check(build, id, _DROPPED) for id in _dropped(marked, here, at_base)]
+    retired = sorted(at_base.unclaimed(marked) & here.retired.keys())
+    found.notes += [f"{id} is no longer checked, which was accepted: {here.retired[id]}" for id in retired]
     if contracts and not base:
         found.notes.append("There is no history to compare with, so layouts were checked against the working baseline.")
     return found
 
 
 def update(run: Run, build: Build, base: str | None, reason: str | None) -> Findings:
-    here, at_base = _read(run, build), _read(run, build, base) if base else {}
+    marked, (here, at_base) = _marked(run, build), history.read(run, build.package, base)
     found, recorded = Findings(), {}
-    for each in _contracts(run, build, here, at_base):
+    for each in _contracts(build, marked, here, at_base):
         # What only this branch has recorded may change again: the merge base is what can be deployed.
         olds = [*each.at_base, *each.here[bool(each.own and each.at_base) :]]
         breaks = each.breaks(olds)
@@ -85,34 +70,31 @@ def update(run: Run, build: Build, base: str | None, reason: str | None) -> Find
         # Going back to an old layout makes it the one to protect again.
         kept = {digest: why for digest, why in each.accepted.items() if digest != each.layout.digest}
         recorded[each.id] = Recorded(each.layout, {**kept, **broken})
-        found.notes += [f"{each.id}: accepted that {' '.join(breaks[:_MOST_BREAKS])}"] if broken else []
-    found.contents[build.package.path / LAYOUTS] = files.pretty_json(_File(SCHEMA, recorded)) if recorded else None
+        found.notes += [f"Accepted for {each.id}: {' '.join(breaks[:_MOST_BREAKS])}"] if broken else []
+    dropped = dict.fromkeys(_dropped(marked, here, at_base), reason or "")
+    found.checks += [_check(build, id, "" if reason else _DROPPED) for id in dropped]
+    retired = {id: why for id, why in {**here.retired, **dropped}.items() if id not in marked}
+    found.contents[build.package.path / LAYOUTS] = History(history.SCHEMA, recorded, retired).text()
     return found
 
 
-def _read(run: Run, build: Build, commit: str | None = None) -> dict[str, Recorded]:
-    stored = Tree(run.root, commit).stored(build.package.path / LAYOUTS, _File, SCHEMA)
-    return stored.contracts if stored else {}
-
-
-def _contracts(run: Run, build: Build, here: dict[str, Recorded], at_base: dict[str, Recorded]) -> list[_Contract]:
-    marked, found = _marked(run, build), []
+def _contracts(build: Build, marked: Marked, here: History, at_base: History) -> list[_Contract]:
+    found = []
     for id, layout in analysis.layouts(build, sorted(marked)).items():
-        keys = [_key(id, recorded, [*marked]) for recorded in (here, at_base)]
-        olds = [
-            [each.layout for each in (recorded.get(key), *_named(marked[id], recorded)) if each]
-            for key, recorded in zip(keys, (here, at_base), strict=True)
-        ]
+        olds = here.layouts(id, marked), at_base.layouts(id, marked)
         if (predecessor := marked[id]) and not any(olds):
-            raise UsageError(
-                f"{predecessor.where} has no recorded layout.", suggest(predecessor.text, {*here, *at_base})
-            )
-        found.append(_Contract(id, layout, here.get(keys[0]), *olds))
+            known = {*here.contracts, *at_base.contracts}
+            raise UsageError(f"{predecessor.where} has no recorded layout.", suggest(predecessor.text, known))
+        found.append(_Contract(id, layout, here.own(id, marked), *olds))
     return found
 
 
-def _marked(run: Run, build: Build) -> dict[str, Name | None]:
-    """The upgradeable contracts, each with the one that it replaces."""
+def _dropped(marked: Marked, here: History, at_base: History) -> list[str]:
+    """Otherwise renaming a contract, or taking its mark away, would end its protection unnoticed."""
+    return sorted(here.unclaimed(marked) | (at_base.unclaimed(marked) - here.retired.keys()))
+
+
+def _marked(run: Run, build: Build) -> Marked:
     config, package = run.config.contracts, build.package
     found: dict[str, Name | None] = {
         name.among(build.ids): None for name in names.configured(run, package, "upgradeable", config.upgradeable)
@@ -121,21 +103,6 @@ def _marked(run: Run, build: Build) -> dict[str, Name | None]:
         text = config.upgrades_from[name.text]
         found[name.among(build.ids)] = Name(text, f"pyproject.toml: `{text}` in contracts.upgrades-from")
     return found
-
-
-def _named(name: Name | None, recorded: dict[str, Recorded]) -> list[Recorded]:
-    return [each for id, each in recorded.items() if name and name.matches(id)]
-
-
-def _key(id: str, recorded: dict[str, Recorded], marked: Sequence[str]) -> str:
-    """A contract's key in a baseline, which has its old path if its file was moved."""
-    moved = (key for key in recorded if key not in marked and key.rpartition(":")[2] == id.rpartition(":")[2])
-    return id if id in recorded else next(moved, id)
-
-
-def _unclaimed(recorded: dict[str, Recorded], contracts: Sequence[_Contract]) -> list[str]:
-    ids = [each.id for each in contracts]
-    return sorted(recorded.keys() - {_key(id, recorded, ids) for id in ids})
 
 
 def _problem(contract: _Contract, base: str | None) -> str:
