@@ -7,6 +7,7 @@ from gatewright.core import git
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.core.workspace import LIBRARY
+from gatewright.engines.chain import helper
 from gatewright.scaffold import detect, entry_points, home, lockfile, managed, neighbours, record
 from gatewright.scaffold.draft import Draft
 from gatewright.scaffold.summary import Summary
@@ -20,18 +21,29 @@ def adopt(root: Path, *, dry_run: bool = False) -> Summary:
     draft, summary = Draft(root), Summary()
     with Run(root) as run:
         findings = detect.survey(run, summary)
-        template = None if _has_library(root) else Template.load()
-        if template:
-            _vendor(draft, template, summary)
-            neighbours.keep_out(run, draft, summary)
-            entry_points.add(draft, template, summary)
-        placement = home.place(run, draft, template, findings, summary)
+        placement = _compose(run, draft, findings, summary)
     draft.check()
-    summary.changes = list(draft.describe())
-    if not dry_run:
+    summary.changes += draft.describe()
+    if draft.pending and not dry_run:
         _save(draft, placement, summary)
-    _conclude(root, placement, findings, summary, dry_run)
+        if run.workspace.of_kind("node"):
+            helper.link(root, root / LIBRARY / "src/gatewright")  # at once, for editors and a bare vitest
+    _conclude(root, summary, dry_run)
+    _next_steps(root, placement.apart if placement else (root / lockfile.APART).exists(), findings, summary)
     return summary
+
+
+def _compose(run: Run, draft: Draft, findings: detect.Findings, summary: Summary) -> home.Placement | None:
+    """None if an earlier run has decided where the library runs."""
+    if not _has_library(run.root):
+        template = Template.load()
+        _vendor(draft, template, summary)
+        neighbours.keep_out(run, draft, summary)
+        entry_points.add(draft, template, summary)
+    if not home.is_placed(draft):
+        return home.place(draft, Template.load(), findings, summary)
+    draft.write(home.MANIFEST, findings.merged_into(draft.text(home.MANIFEST)))
+    return None
 
 
 def _has_library(root: Path) -> bool:
@@ -54,31 +66,28 @@ def _vendor(draft: Draft, template: Template, summary: Summary) -> None:
         )
 
 
-def _save(draft: Draft, placement: home.Placement, summary: Summary) -> None:
-    root, created = draft.root, [name for name in entry_points.FILES if not (draft.root / name).exists()]
-    written = list(draft.pending)
+def _save(draft: Draft, placement: home.Placement | None, summary: Summary) -> None:
+    root, written = draft.root, list(draft.pending)
+    created = [name for name in entry_points.FILES if name in written and not (root / name).exists()]
     draft.save()
-    entry_points.restyle(root, [name for name in created if name in written])
-    home.settle(root, placement, summary)
-    if written:
-        neighbours.tell_if_ignored(root, [*written, "uv.lock"], summary)
+    entry_points.restyle(root, created)
+    if placement:
+        home.settle(root, placement, summary)
+    neighbours.tell_if_ignored(root, written, summary)
 
 
-def _conclude(
-    root: Path, placement: home.Placement, findings: detect.Findings, summary: Summary, dry_run: bool
-) -> None:
-    if dry_run:
-        summary.headline = f"Would adopt {root} as below. Nothing was written."
-    elif summary.changes:
-        summary.headline = f"Adopted {root}. The manual is in {MANUAL}/."
-    else:
+def _conclude(root: Path, summary: Summary, dry_run: bool) -> None:
+    if not summary.changes:
         summary.headline = f"{root} needs no change. `gatewright upgrade` replaces the library."
+    elif dry_run:
+        summary.headline = f"Would adopt {root} as below. Nothing was written."
+    else:
+        summary.headline = f"Adopted {root}. The manual is in {MANUAL}/."
     lockfile.tell_if_uv_is_missing(summary)
-    runner = f"uv run --project {LIBRARY}" if placement.apart else "uv run"
-    steps = [
-        ("invoke plan", "what would run, and why"),
-        *findings.commands,
-        ("invoke verify", "every gate; then commit"),
-    ]
+
+
+def _next_steps(root: Path, apart: bool, findings: detect.Findings, summary: Summary) -> None:
+    runner = f"uv run --project {LIBRARY}" if apart else "uv run"
+    steps = [("invoke plan", "what would run, and why"), *findings.commands, ("invoke verify", "every gate")]
     summary.commands = [] if root == Path.cwd().resolve() else [(f"cd {shlex.quote(str(root))}", "")]
     summary.commands += [(f"{runner} {command}", purpose) for command, purpose in steps]

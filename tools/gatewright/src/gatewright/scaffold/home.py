@@ -11,7 +11,6 @@ from typing import Any
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from gatewright.core import files
-from gatewright.core.run import Run
 from gatewright.core.workspace import LIBRARY
 from gatewright.scaffold import lockfile
 from gatewright.scaffold.detect import Findings
@@ -32,44 +31,50 @@ classifiers = ["Private :: Do Not Upload"]
 
 [tool.uv]
 package = false
-compile-bytecode = true # `import web3` takes seconds without it
 """
 _OTHER_MANAGERS = {"poetry": "Poetry", "pdm": "PDM"}
 
 
 @dataclass
 class Placement:
-    """`unjoined` is the root's pyproject.toml with the settings alone. `tested` is the template's uv.lock."""
+    """`unjoined` is the root's pyproject.toml with the settings alone. `tested` is the template's uv.lock.
+
+    A repository without a lockfile is `seeded` with that one, since uv prefers the versions that it finds there.
+    """
 
     apart: bool
     unjoined: str
-    tested: str | None
+    tested: str
+    seeded: bool = False
 
 
-def place(run: Run, draft: Draft, template: Template | None, findings: Findings, summary: Summary) -> Placement:
+def place(draft: Draft, template: Template, findings: Findings, summary: Summary) -> Placement:
     original = draft.text(MANIFEST)
-    unjoined = findings.merged_into(_outside_workspace(original))
-    placement = Placement((draft.root / lockfile.APART).exists(), unjoined, template and template.text("uv.lock"))
-    if not placement.apart and (obstacle := _obstacle(draft.root, tomllib.loads(original))):
+    placement = Placement(False, findings.merged_into(_outside_workspace(original)), template.text("uv.lock"))
+    if obstacle := _obstacle(draft.root, tomllib.loads(original)):
         _set_apart(placement, obstacle, summary)
-    draft.write(MANIFEST, unjoined if placement.apart else findings.merged_into(_joined(draft, original)))
-    if placement.tested and not draft.exists(lock := lockfile.APART if placement.apart else "uv.lock"):
-        draft.write(lock, placement.tested)  # uv prefers the versions that it finds there
-    elif MANIFEST in draft.pending and not placement.apart and run.workspace.owner_of("").pyproject:
-        summary.found.append(
-            "uv.lock keeps its versions: if Gatewright does not fit them, it gets its own environment."
-        )
+    draft.write(MANIFEST, placement.unjoined if placement.apart else findings.merged_into(_joined(draft, original)))
+    if not draft.exists(lock := lockfile.APART if placement.apart else "uv.lock"):
+        draft.write(lock, placement.tested)
+        placement.seeded = True
+    elif not placement.apart:
+        summary.changes.append("change uv.lock")
     return placement
+
+
+def is_placed(draft: Draft) -> bool:
+    source = lookup(tomllib.loads(draft.text(MANIFEST)), "tool", "uv", "sources", "gatewright")
+    return bool(source) or draft.exists(lockfile.APART)
 
 
 def settle(root: Path, placement: Placement, summary: Summary) -> None:
     """Lock. Only uv can tell whether Gatewright's dependencies fit the user's."""
     if placement.apart:
         lockfile.lock_or_tell(root, summary, LIBRARY)
-    elif summary.changes:
-        before = (root / "uv.lock").read_bytes() if (root / "uv.lock").is_file() else None
-        if obstacle := _try_together(root, seeded=before is not None and before.decode() == placement.tested):
-            _fall_apart(root, placement, before, obstacle, summary)
+        return
+    theirs = None if placement.seeded or not (root / "uv.lock").is_file() else (root / "uv.lock").read_bytes()
+    if obstacle := _try_together(root, placement.seeded):
+        _fall_apart(root, placement, theirs, obstacle, summary)
 
 
 def _try_together(root: Path, seeded: bool) -> str | None:
@@ -85,20 +90,20 @@ def _try_together(root: Path, seeded: bool) -> str | None:
     return f"joining your project would move {', '.join(moved)} in uv.lock" if moved else None
 
 
-def _fall_apart(root: Path, placement: Placement, before: bytes | None, obstacle: str, summary: Summary) -> None:
-    if before is not None:
-        files.write(root / "uv.lock", before)
-    files.write(root / lockfile.APART, placement.tested or "version = 1\n")
+def _fall_apart(root: Path, placement: Placement, theirs: bytes | None, obstacle: str, summary: Summary) -> None:
+    if theirs is not None:
+        files.write(root / "uv.lock", theirs)
+    files.write(root / lockfile.APART, placement.tested)
     if complaint := lockfile.lock(root, LIBRARY):  # so the user's pins are not at fault
         (root / lockfile.APART).unlink()
         summary.attention.append(f"uv.lock is not current. Run `uv lock` and commit it. uv said: {complaint}")
         return
-    if before is None or before.decode() == placement.tested:
+    if theirs is None:
         (root / "uv.lock").unlink(missing_ok=True)
     draft = Draft(root)
     draft.write(MANIFEST, placement.unjoined)
     draft.save()
-    summary.changes = [line.replace(" uv.lock", f" {lockfile.APART}") for line in summary.changes]
+    summary.changes = [*(line for line in summary.changes if not line.endswith(" uv.lock")), f"add {lockfile.APART}"]
     _set_apart(placement, obstacle, summary)
 
 
@@ -112,8 +117,6 @@ def _set_apart(placement: Placement, obstacle: str, summary: Summary) -> None:
 
 def _obstacle(root: Path, manifest: dict[str, Any]) -> str | None:
     """Why the root's pyproject.toml cannot take the dependency, as far as reading tells."""
-    if lookup(manifest, "tool", "uv", "sources", "gatewright"):
-        return None
     for key, manager in _OTHER_MANAGERS.items():
         if (root / f"{key}.lock").exists() or _uses(manifest, key):
             return f"{manager} manages the root project, and would look the library up on PyPI"
@@ -142,8 +145,6 @@ def _joined(draft: Draft, original: str) -> str:
     name = re.sub(r"[^a-z0-9]+", "-", draft.root.name.lower()).strip("-") or "monorepo"
     text = _outside_workspace(original or _PROJECT.format(name=name))
     manifest = tomllib.loads(text)
-    if lookup(manifest, "tool", "uv", "sources", "gatewright"):
-        return text
     text = merge(text, ["dependency-groups"], {"gatewright": Extend(["gatewright"])})
     if (groups := lookup(manifest, "tool", "uv", "default-groups")) != "all":
         has_dev = "dev" in manifest.get("dependency-groups", ()) or lookup(manifest, "tool", "uv", "dev-dependencies")

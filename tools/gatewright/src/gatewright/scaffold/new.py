@@ -16,10 +16,10 @@ from gatewright.core.workspace import LIBRARY
 from gatewright.scaffold import lockfile, managed
 from gatewright.scaffold.draft import Draft
 from gatewright.scaffold.summary import Summary
-from gatewright.scaffold.template import Template
+from gatewright.scaffold.template import MANUAL, Template
 
 _README = Path(__file__).with_name("new_readme.md")
-_ONLY_OURS = (("dependency-groups", "selftest"), ("tool", "importlinter"), ("tool", "gatewright", "docs"))
+_ONLY_OURS = (("dependency-groups", "selftest"), ("tool", "importlinter"))
 _HARMLESS = {".git", ".DS_Store"}
 
 
@@ -66,8 +66,18 @@ def users_manifest(text: str) -> str:
         for parent in parents:
             table = table[parent]
         table.pop(key, None)
+    _drop_manual(document["tool"]["gatewright"].get("docs", {}))
     _drop_mentions(document)
-    return re.sub(r"\n{3,}", "\n\n", document.as_string()).rstrip() + "\n"
+    tidied = document.as_string().replace("[tool.gatewright.docs]\n\n", "").replace(" docs/", f" {MANUAL}/")
+    return re.sub(r"\n{3,}", "\n\n", tidied).rstrip() + "\n"
+
+
+def _drop_manual(settings: MutableMapping[str, Any]) -> None:
+    """The manual moves into the library, where `docs.check` does not look."""
+    settings.pop("navigation", None)
+    for name, catalogue in list(settings.get("catalogues", {}).items()):
+        if any(path.lstrip("/").startswith("docs") for path in catalogue["docs"]):
+            del settings["catalogues"][name]
 
 
 def _drop_mentions(value: object) -> None:

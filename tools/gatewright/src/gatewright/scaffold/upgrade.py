@@ -66,7 +66,8 @@ def _summary(draft: Draft, difference: Difference, before: Record, dry_run: bool
             for name in difference.in_conflict
         ),
     ]
-    versions = f"from {before.version} to {gatewright.__version__}"
+    earlier = f"from {before.version} " if before.version != gatewright.__version__ else ""
+    versions = f"{earlier}to this build of Gatewright {gatewright.__version__}"
     if summary.changes:
         summary.headline = f"Would upgrade {versions}. Nothing was written." if dry_run else f"Upgraded {versions}."
         summary.commands = [] if dry_run else [(f"{lockfile.runner(draft.root)} invoke verify", "then commit")]

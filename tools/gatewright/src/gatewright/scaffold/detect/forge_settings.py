@@ -22,12 +22,12 @@ def detect(findings: Findings, habits: Habits) -> None:
 
 
 def _test_fail(findings: Findings, package: Package) -> None:
-    names = [name for _, name in catalogue(findings.run, package).lines if name.startswith("testFail")]
-    if names:
+    contracts = {suite for suite, name in catalogue(findings.run, package).lines if name.startswith("testFail")}
+    if contracts and "testFail*" not in package.settings.exclude_tests:
         findings.propose_for(package, exclude_tests=Extend(["testFail*"]))
         findings.tell(
-            f"{package.name} has {plural(len(names), '`testFail*` function')}. Foundry refuses those, and the rest of "
-            "their contracts with them, so `exclude-tests` leaves them out. Rewrite them with `vm.expectRevert`."
+            f"{package.name} has `testFail*` functions in {plural(len(contracts), 'contract')}. Foundry runs no test "
+            "of such a contract, so `exclude-tests` leaves those out. Rewrite them with `vm.expectRevert`."
         )
 
 

@@ -11,7 +11,7 @@ from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 
 _RECIPES = (
-    *("/.github/**/*.yml", "/.github/**/*.yaml", "/.gitlab-ci.yml", "/.circleci/*.yml", "Taskfile.y*ml"),
+    *("/.github/workflows/", "/.github/actions/", "/.gitlab-ci.yml", "/.circleci/*.yml", "Taskfile.y*ml"),
     *("Makefile", "makefile", "[Jj]ustfile", "*.sh", "package.json"),
     *(".tool-versions", "mise.toml", ".mise.toml", ".foundry-version", ".foundryrc"),
 )
