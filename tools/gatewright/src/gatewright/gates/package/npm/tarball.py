@@ -14,7 +14,7 @@ from gatewright.gates.package.archive import Archive
 DECLARATION = re.compile(r"\.d\.[cm]?ts$")
 _CODE = re.compile(r"\.([cm]?[jt]sx?|node)$|/[^./]*$")
 _SETTINGS = re.compile(r"(^|/)(package|tsconfig[^/]*|biome)\.json$")
-_NAME = re.compile(r"(@[\w~][\w.~-]*/)?[\w~][\w.~-]*")
+_NAME = re.compile(r"(@[\w~][\w.~-]*/)?[\w~][\w.~-]*", re.ASCII)
 
 
 class _PeerMeta(msgspec.Struct):
