@@ -1,9 +1,12 @@
 import json
 import os
+import signal
 import tomllib
 
 import pytest
+from gatewright.core.errors import Interrupted
 from gatewright.gates import jobs
+from gatewright.scaffold import lockfile
 from support import FOUNDRY_TOML
 
 pytestmark = pytest.mark.usefixtures("source", "unlocked")
@@ -224,3 +227,22 @@ def test_bad_input_changes_nothing(theirs, script, tree, files, message):
 def test_a_folder_outside_git_is_refused(tmp_path, script):
     assert "git init" in script("init", tmp_path).stdout
     assert script("init", tmp_path / "absent").returncode == 2
+
+
+def test_an_interrupted_lock_leaves_the_users_project_as_it_was_and_is_tried_again(theirs, script, monkeypatch):
+    def interrupted(root, *_):
+        (root / "uv.lock").write_text("half")
+        raise Interrupted(signal.SIGINT)
+
+    theirs.write({"pyproject.toml": "[project]\nname = 'x'\n", "uv.lock": "version = 1\n"})
+    with monkeypatch.context() as patch:
+        patch.setattr(lockfile, "lock", interrupted)
+        assert script("init", theirs.root).returncode == 130
+    assert theirs.read("uv.lock") == "version = 1\n" and "tool.uv" not in theirs.read("pyproject.toml")
+    assert script("init", theirs.root).returncode == 0 and "tool.uv.sources" in theirs.read("pyproject.toml")
+
+
+def test_without_a_registry_it_says_what_is_left_to_do(theirs, script, monkeypatch):
+    monkeypatch.setattr(lockfile, "lock", lambda *_: "no route")
+    result = script("init", theirs.root)
+    assert "Run `uv lock`" in result.stdout and "no route" in result.stdout and "--project" not in result.stdout

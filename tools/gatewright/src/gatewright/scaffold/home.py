@@ -15,6 +15,7 @@ from gatewright.core.workspace import LIBRARY
 from gatewright.scaffold import lockfile
 from gatewright.scaffold.detect import Findings
 from gatewright.scaffold.draft import Draft
+from gatewright.scaffold.gather import File
 from gatewright.scaffold.summary import Summary
 from gatewright.scaffold.template import Template
 from gatewright.scaffold.toml_merge import Extend, lookup, merge
@@ -73,8 +74,13 @@ def settle(root: Path, placement: Placement, summary: Summary) -> None:
         lockfile.lock_or_tell(root, summary, LIBRARY)
         return
     theirs = None if placement.seeded or not (root / "uv.lock").is_file() else (root / "uv.lock").read_bytes()
-    if obstacle := _try_together(root, placement.seeded):
-        _fall_apart(root, placement, theirs, obstacle, summary)
+    try:
+        if obstacle := _try_together(root, placement.seeded):
+            _fall_apart(root, placement, theirs, obstacle, summary)
+    except BaseException:  # such as Ctrl-C: the next run decides anew
+        _leave(root, placement, theirs)
+        (root / lockfile.APART).unlink(missing_ok=True)
+        raise
 
 
 def _try_together(root: Path, seeded: bool) -> str | None:
@@ -91,20 +97,26 @@ def _try_together(root: Path, seeded: bool) -> str | None:
 
 
 def _fall_apart(root: Path, placement: Placement, theirs: bytes | None, obstacle: str, summary: Summary) -> None:
-    if theirs is not None:
-        files.write(root / "uv.lock", theirs)
     files.write(root / lockfile.APART, placement.tested)
     if complaint := lockfile.lock(root, LIBRARY):  # so the user's pins are not at fault
         (root / lockfile.APART).unlink()
+        files.write(root / "uv.lock", theirs or placement.tested)
         summary.attention.append(f"uv.lock is not current. Run `uv lock` and commit it. uv said: {complaint}")
         return
-    if theirs is None:
-        (root / "uv.lock").unlink(missing_ok=True)
-    draft = Draft(root)
-    draft.write(MANIFEST, placement.unjoined)
-    draft.save()
+    _leave(root, placement, theirs)
     summary.changes = [*(line for line in summary.changes if not line.endswith(" uv.lock")), f"add {lockfile.APART}"]
     _set_apart(placement, obstacle, summary)
+
+
+def _leave(root: Path, placement: Placement, theirs: bytes | None) -> None:
+    """Take the dependency out of the root project again, and give it its own lockfile back."""
+    draft = Draft(root)
+    draft.write(MANIFEST, placement.unjoined)
+    if theirs is None:
+        (root / "uv.lock").unlink(missing_ok=True)
+    else:
+        draft.add({"uv.lock": File(theirs)})
+    draft.save()
 
 
 def _set_apart(placement: Placement, obstacle: str, summary: Summary) -> None:
