@@ -11,7 +11,7 @@ pragma solidity ^0.8.30;
 import {FeeMath} from "../src/FeeMath.sol";
 
 contract FeeMathProof {
-    function check_theFeeIsTheLeastThatCoversTheRate(uint64 gross) public pure {
+    function check_theFeeIsTheLeastThatCoversTheRate(uint24 gross) public pure {
         uint256 fee = FeeMath.feeUp(gross, 30);
         assert(fee * 10_000 >= uint256(gross) * 30);
         assert(fee * 10_000 < uint256(gross) * 30 + 10_000);

@@ -19,6 +19,8 @@ from gatewright.core.files import matcher, read_json, read_toml
 Kind = Literal["forge", "node", "python"]
 
 LIBRARY = "tools/gatewright"
+# Only a library that has an environment of its own has this file.
+OWN_LOCKFILE = f"{LIBRARY}/uv.lock"
 MANIFESTS: dict[str, Kind] = {"foundry.toml": "forge", "package.json": "node", "pyproject.toml": "python"}
 
 
@@ -86,6 +88,11 @@ class Workspace:
 
     def _is_vendored(self, file: str) -> bool:
         return "node_modules/" in file or _under(file, self.vendored)
+
+
+def launcher(root: Path) -> list[str]:
+    """What starts `nox` and `invoke` in this repository."""
+    return ["uv", "run", *(["--project", LIBRARY] if (root / OWN_LOCKFILE).exists() else [])]
 
 
 def _under(path: str, folders: set[str]) -> bool:

@@ -21,14 +21,17 @@ from gatewright.engines.fork import aliases
 _RELATIVE_TO_CWD = [(kind, key) for kind in ("fuzz", "invariant") for key in ("failure_persist_dir", "corpus_dir")]
 
 
+def profile_of(run: Run, package: Package) -> str:
+    return run.options.forge_profile or run.settings.forge_profile or package.settings.forge_profile or "default"
+
+
 class Forge:
     """forge loads `.env` from the folder it starts in, so it starts in an empty one and gets `--root`."""
 
     def __init__(self, run: Run, package: Package) -> None:
         self.run, self.package = run, package
         self.tool = foundry.tool(run, "forge")
-        chosen = run.options.forge_profile or run.settings.forge_profile or package.settings.forge_profile
-        self.profile = chosen or "default"
+        self.profile = profile_of(run, package)
         self._base_env = {**environment.for_tests(run, package.path), "FOUNDRY_PROFILE": self.profile}
         if package.settings.isolate is not None:
             self._base_env["FOUNDRY_ISOLATE"] = json.dumps(package.settings.isolate)

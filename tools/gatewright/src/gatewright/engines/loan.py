@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from gatewright.core.config.section import Tier
 from gatewright.core.run import Run
@@ -34,6 +36,13 @@ class Loan(NamedTuple):
         sources = {"fork cache": self.fork, "anvil": self.pool}
         found = [(name, text.partition("\n")) for name, each in sources.items() if each for text in each.faults()]
         return [Check("", name, "error", reason, output=log) for name, (reason, _, log) in found]
+
+    def with_faults(self, checks: Iterable[Check]) -> list[Check]:
+        """The faults, then `checks`. A test whose chain gave way has not failed: it could not run."""
+        faults = self.faults()
+        return faults + [
+            replace(c, outcome="error", rerun="") if faults and c.outcome == "failed" else c for c in checks
+        ]
 
     def usage(self) -> list[ForkUse]:
         return self.fork.usage() if self.fork else []

@@ -44,7 +44,7 @@ def check(run: Run) -> Verdict:
     ]
     facts = {key: getattr(suite, key) for key in ("purpose", "owner", "tier", "limitations", "exit_code_only")}
     verdict = Verdict.of(
-        [*lent.faults(), *checks],
+        lent.with_faults(checks),
         noun="test",
         notes=[*filter(None, remarks), *lent.notes()],
         fork=lent.usage(),

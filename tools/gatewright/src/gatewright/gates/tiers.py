@@ -32,7 +32,7 @@ class Measured(NamedTuple):
     @property
     def checks(self) -> list[Check]:
         """Every test, after any fault of the chains that they ran on."""
-        return [*self.loan.faults(), *(check for report in self.reports for check in report.checks)]
+        return self.loan.with_faults(check for report in self.reports for check in report.checks)
 
 
 def foresee(run: Run, tier: Tier | None = None) -> Skip | None:

@@ -16,7 +16,7 @@ from gatewright.core.toolchain.python_project import Project, canonical, workspa
 from gatewright.core.toolchain.python_runtime import interpreter, running
 from gatewright.core.toolchain.tool import Tool, recorded, satisfies
 from gatewright.core.toolchain.uv import tool as uv
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import LIBRARY, Package
 
 __all__ = ["PythonEnv", "environment", "interpreter", "is_installed", "uv"]
 
@@ -65,7 +65,7 @@ def _plan(run: Run, package: Package) -> tuple[PythonEnv, Installer | None]:
     project, projects = Project(package.path, package.pyproject), workspace_of(run, package)
     base = _base(run, projects[0])
     owner = projects[0].folder
-    if owner == run.root and base == running() and _running_holds(project):
+    if owner == run.root and base == running() and not _runs_apart(run) and _running_holds(project):
         return PythonEnv(Path(sys.prefix), base.version), None
     label = "root" if owner == run.root else f"{owner.name}-{cache.digest(str(owner.relative_to(run.root)))[:6]}"
     prefix = run.state / "envs" / f"{label}-{base.version}"
@@ -76,7 +76,7 @@ def _base(run: Run, root: Project) -> Tool:
     """The repository's own environment was made by `uv run`, which has already honoured its pin."""
     if run.options.python:
         return interpreter(run, run.options.python)
-    if root.folder == run.root:
+    if root.folder == run.root and not _runs_apart(run):
         return recorded(run, running())
     pin = root.folder / ".python-version"
     if pin.is_file() and (found := re.search(r"^[^#\n]*?(3\.[0-9]+(\.[0-9]+)?)", files.read_text(pin), re.M)):
@@ -98,6 +98,11 @@ def _allowed_version(project: Project) -> str:
         if not satisfies(running().version, version) and f"{version}.99" in allowed:
             return version
     raise UsageError(f"{source}; the tiers need 3.11 or newer.", "Widen it, or add a .python-version.")
+
+
+def _runs_apart(run: Run) -> bool:
+    """Gatewright has an environment of its own, which knows nothing of the root project's lockfile."""
+    return Path(sys.prefix).resolve().is_relative_to(run.root / LIBRARY)
 
 
 def _running_holds(project: Project) -> bool:

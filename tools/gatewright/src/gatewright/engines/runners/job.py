@@ -8,7 +8,7 @@ from gatewright.core import process
 from gatewright.core.config.section import Tier
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.run import Run
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import Package, launcher
 from gatewright.engines.report import Check
 from gatewright.engines.tier_rules import Runner
 
@@ -63,7 +63,7 @@ def rerun(run: Run, job: Job, file: str, *runner_args: str) -> str:
         "--python": options.python,
     }
     given = [word for flag, value in flags.items() if value for word in (flag, value)]
-    return shlex.join(["uv", "run", "nox", "-s", job.tier, "--", *given, *runner_args])
+    return shlex.join([*launcher(run.root), "nox", "-s", job.tier, "--", *given, *runner_args])
 
 
 def user_args(run: Run, runner: Runner, owned: Collection[str]) -> tuple[str, ...]:
