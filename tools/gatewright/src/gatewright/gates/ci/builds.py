@@ -1,0 +1,38 @@
+"""The cache of a job's compiled contracts and deployed state. It saves time only: each tool decides what is stale."""
+
+import posixpath
+from collections.abc import Iterator
+from hashlib import sha256
+
+from gatewright.core import files
+from gatewright.core.run import Run
+
+_OURS = (".gatewright/forge", ".gatewright/chain")
+_INPUTS = ("*.sol", "*.vy", "foundry.toml", "foundry.lock", "remappings.txt", "/pyproject.toml")
+
+
+def folders(run: Run) -> list[str]:
+    """None that holds a file of the repository, which an older cache would overwrite."""
+    if not (run.workspace.of_kind("forge") or run.config.chain.deploy):
+        return []
+    inside = (folder for folder in _forge_folders(run) if not folder.startswith(("/", "..")) and folder != ".")
+    ignored = (each for each in inside if not any(file.startswith(f"{each}/") for file in run.workspace.files))
+    return [*dict.fromkeys(ignored), *_OURS]
+
+
+def digest(run: Run) -> str:
+    """Changes when there is something new to compile or deploy."""
+    hook = run.config.chain.deploy
+    content = sha256()
+    for name in filter(files.matcher((*_INPUTS, *(hook.inputs if hook else ()))), run.workspace.files):
+        if (run.root / name).is_file():
+            content.update(repr(name).encode() + sha256((run.root / name).read_bytes()).digest())
+    return content.hexdigest()[:20]
+
+
+def _forge_folders(run: Run) -> Iterator[str]:
+    for package in run.workspace.of_kind("forge"):
+        profiles = [each for each in package.foundry_toml.get("profile", {}).values() if isinstance(each, dict)]
+        for key, default in (("out", "out"), ("cache_path", "cache")):
+            for folder in (default, *(profile[key] for profile in profiles if key in profile)):
+                yield posixpath.normpath(posixpath.join(package.folder, str(folder)))
