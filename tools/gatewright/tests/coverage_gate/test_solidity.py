@@ -1,5 +1,6 @@
 """The gate with the real forge."""
 
+from gatewright.engines.forge import Forge
 from support import FOUNDRY_TOML, PRAGMA, VM
 
 SOURCES = """
@@ -64,7 +65,7 @@ def test_forge_runs_merge_and_contracts_have_floors_of_their_own(repo, coverage)
 
 
 def test_a_contract_that_forge_takes_for_a_test_is_listed(repo, coverage):
-    project(repo, SOURCES + "contract Pool { function tableSize() external pure returns (uint) { return 1; } }")
+    project(repo, SOURCES + "contract Pool { function testMode() external pure returns (uint) { return 1; } }")
     assert [each.id for each in coverage.check().not_run] == ["c/src/Sign.sol:Pool"]
     assert not any("Pool" in name for name in coverage.report()["c/src/Sign.sol"]["functions"])
 
@@ -101,3 +102,13 @@ def test_floors_are_not_compared_across_modes_and_failing_tests_are_not_judged(r
     )
     verdict = coverage.check()
     assert verdict.outcome == "failed" and "not judged" in verdict.reason and not verdict.details
+
+
+def test_forge_gets_the_pinned_seed_and_threads_and_a_run_that_matches_nothing_fails(repo, coverage, monkeypatch):
+    calls, call = [], Forge.call
+    monkeypatch.setattr(Forge, "call", lambda self, *args, **rest: calls.append(args) or call(self, *args, **rest))
+    project(repo, settings='match_contract = "Absent"\n')
+    verdict = coverage.update(seed=9, jobs=2)
+    (arguments,) = calls
+    assert [each for each in arguments if "seed" in each or "threads" in each] == ["--fuzz-seed=1", "--threads=1"]
+    assert verdict.exit_code and not (repo.root / "c/baselines").exists()

@@ -41,10 +41,14 @@ def test_files_merge_by_repository_path_and_the_projects_own_settings_do_not_cou
     verdict = coverage.update()
     assert verdict.outcome == "passed" and not verdict.not_run
     assert coverage.figures(verdict) == {
-        **{("sdk-ts", "lines"): (3, 6), ("sdk-ts", "branches"): (2, 4)},
-        **{("sdk-ts", "functions"): (1, 2), ("sdk-ts", "statements"): (3, 6)},
-        **{("twin", "lines"): (2, 3), ("twin", "branches"): (1, 2)},
-        **{("twin", "functions"): (1, 1), ("twin", "statements"): (2, 3)},
+        ("sdk-ts", "lines"): (3, 6),
+        ("sdk-ts", "branches"): (2, 4),
+        ("sdk-ts", "functions"): (1, 2),
+        ("sdk-ts", "statements"): (3, 6),
+        ("twin", "lines"): (2, 3),
+        ("twin", "branches"): (1, 2),
+        ("twin", "functions"): (1, 1),
+        ("twin", "statements"): (2, 3),
     }
     assert repo.read("packages/sdk-ts/vitest.config.js") == CONFIG
     assert not (repo.root / "packages/sdk-ts/coverage").exists()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from gatewright.core import git
-from gatewright.core.files import matcher
+from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
 from gatewright.core.workspace import MANIFESTS, Package
 from gatewright.gates.coverage import baseline, foresight
@@ -69,15 +69,20 @@ class History:
         return {new: old for old, new in self._renames.items()}
 
     def _old_text(self, path: str) -> str | None:
-        return git.show(self._run.root, self._commit or "HEAD", self._origins.get(path, path))
+        return self._at_base(self._origins.get(path, path))
+
+    def _at_base(self, path: str) -> str | None:
+        return git.show(self._run.root, self._commit, path) if self._commit else None
 
     def _read(self, path: str) -> None:
         folder = path.removesuffix(BASELINE)
         package = self._successor(folder)
         if not package and not self._was_a_package(folder):
             return
-        text = git.show(self._run.root, self._commit or "HEAD", path) or ""
-        recorded = baseline.parse(text, f"{path} at the merge base")
+        # One git process for each of thousands of packages would take longer than the judging.
+        unchanged = path in self._present and path not in self.changed
+        text = read_text(self._run.root / path) if unchanged else self._at_base(path)
+        recorded = baseline.parse(text or "", path if unchanged else f"{path} at the merge base")
         if package:
             self.baselines[package] = recorded
         # A package that is now ignored has no baseline to hold a reason, so the one above it answers for it.
@@ -99,7 +104,7 @@ class History:
             manifest = tomllib.loads(self._old_text("pyproject.toml") or "")
             ignored = manifest.get("tool", {}).get("gatewright", {}).get("ignore", ())
         manifests = (folder + name for name in MANIFESTS if not matcher(ignored)(folder + name))
-        return any(git.show(self._run.root, self._commit or "HEAD", path) is not None for path in manifests)
+        return any(self._at_base(path) is not None for path in manifests)
 
     def _newly_left_out(self) -> Iterator[str]:
         """Files that were renamed or marked as generated. No baseline lists those added after its last update."""
