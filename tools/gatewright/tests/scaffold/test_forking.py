@@ -25,6 +25,7 @@ def forking_tests(source, **others):
         (f"{BASE} contract T is Base {{ function setUp() public override {{ super.setUp(); }} {TESTS} }}", BOTH),
         (f"{BASE} contract T is Base {{ function setUp() public override {{ Base.setUp(); }} {TESTS} }}", BOTH),
         (f"{BASE} contract T is Base {{ function setUp() public override {{}} {TESTS} }}", set()),
+        (f'contract T {{ function setUp() public {{ Vm(ADDRESS).createFork("a"); }} {TESTS} }}', BOTH),
         (f"contract T {{ constructor() {{ {FORK} }} {TESTS} }}", BOTH),
         (f'contract T {{ uint id = vm.createFork("a"); {TESTS} }}', BOTH),
         (f"contract T {{ function _fork() internal {{ {FORK} }} {TESTS} }}", set()),

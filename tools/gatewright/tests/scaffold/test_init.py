@@ -131,7 +131,7 @@ def test_a_manifest_saved_on_windows_keeps_its_bytes_and_its_settings(theirs, sc
 
 
 def test_the_users_workflow_and_action_keep_their_names(theirs, script):
-    own = {".github/workflows/ci.yml": "mine\n", ".github/actions/setup/action.yml": "mine too\n"}
+    own = {".github/workflows/ci.yml": "mine\n", ".github/actions/setup/action.yaml": "mine too\n"}
     script("init", theirs.write(own).root)
     assert {name: theirs.read(name) for name in own} == own
     assert "./.github/actions/gatewright-setup" in theirs.read(".github/workflows/gatewright-ci.yml")
@@ -246,3 +246,11 @@ def test_without_a_registry_it_says_what_is_left_to_do(theirs, script, monkeypat
     monkeypatch.setattr(lockfile, "lock", lambda *_: "no route")
     result = script("init", theirs.root)
     assert "Run `uv lock`" in result.stdout and "no route" in result.stdout and "--project" not in result.stdout
+
+
+def test_the_workflows_learn_an_unusual_default_branch_for_good(theirs, script, source, whole_source):
+    source[".github/workflows/ci.yml"] = whole_source[".github/workflows/ci.yml"]
+    theirs.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop")
+    script("init", theirs.root)
+    assert "No unedited file differs" in script("upgrade", theirs.root).stdout
+    assert '[main, master, "develop"]' in theirs.read(".github/workflows/ci.yml")

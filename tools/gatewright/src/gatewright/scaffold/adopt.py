@@ -6,10 +6,11 @@ from pathlib import Path
 from gatewright.core import git
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
-from gatewright.core.workspace import LIBRARY
+from gatewright.core.workspace import LIBRARY, OWN_LOCKFILE
 from gatewright.engines.chain import helper
 from gatewright.scaffold import detect, entry_points, home, lockfile, managed, neighbours, record
 from gatewright.scaffold.draft import Draft
+from gatewright.scaffold.record import Record
 from gatewright.scaffold.summary import Summary
 from gatewright.scaffold.template import MANUAL, Template
 
@@ -29,7 +30,7 @@ def adopt(root: Path, *, dry_run: bool = False) -> Summary:
         if run.workspace.of_kind("node"):
             helper.link(root, root / LIBRARY / "src/gatewright")  # at once, for editors and a bare vitest
     _conclude(root, summary, dry_run)
-    _next_steps(root, placement.apart if placement else (root / lockfile.APART).exists(), findings, summary)
+    _next_steps(root, placement.apart if placement else (root / OWN_LOCKFILE).exists(), findings, summary)
     return summary
 
 
@@ -55,7 +56,7 @@ def _has_library(root: Path) -> bool:
 
 
 def _vendor(draft: Draft, template: Template, summary: Summary) -> None:
-    ours = managed.compare(draft.root, template)
+    ours = managed.compare(draft.root, template, Record(version="0", branch=_unusual_branch(draft.root)))
     draft.add({**ours.write, **ours.record_file})
     summary.found += [f"{old} is yours, so Gatewright's is {new}." for old, new in ours.record.renamed.items()]
     summary.attention += [f"{name} is yours, so Gatewright's was not written." for name in ours.in_conflict]
@@ -64,6 +65,12 @@ def _vendor(draft: Draft, template: Template, summary: Summary) -> None:
             f"This folder is {prefix} in a larger repository. GitHub reads only the .github at its top: move the "
             "workflows there, and give them this working directory."
         )
+
+
+def _unusual_branch(root: Path) -> str | None:
+    """Pushes to the default branch fill the caches that pull requests read."""
+    name = git.call(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").stdout.strip().removeprefix("origin/")
+    return None if name in ("", "main", "master") else name
 
 
 def _save(draft: Draft, placement: home.Placement | None, summary: Summary) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from gatewright.core import files
-from gatewright.core.workspace import LIBRARY
+from gatewright.core.workspace import LIBRARY, OWN_LOCKFILE
 from gatewright.scaffold import lockfile
 from gatewright.scaffold.detect import Findings
 from gatewright.scaffold.draft import Draft
@@ -55,7 +55,7 @@ def place(draft: Draft, template: Template, findings: Findings, summary: Summary
     if obstacle := _obstacle(draft.root, tomllib.loads(original)):
         _set_apart(placement, obstacle, summary)
     draft.write(MANIFEST, placement.unjoined if placement.apart else findings.merged_into(_joined(draft, original)))
-    if not draft.exists(lock := lockfile.APART if placement.apart else "uv.lock"):
+    if not draft.exists(lock := OWN_LOCKFILE if placement.apart else "uv.lock"):
         draft.write(lock, placement.tested)
         placement.seeded = True
     elif not placement.apart:
@@ -65,7 +65,7 @@ def place(draft: Draft, template: Template, findings: Findings, summary: Summary
 
 def is_placed(draft: Draft) -> bool:
     source = lookup(tomllib.loads(draft.text(MANIFEST)), "tool", "uv", "sources", "gatewright")
-    return bool(source) or draft.exists(lockfile.APART)
+    return bool(source) or draft.exists(OWN_LOCKFILE)
 
 
 def settle(root: Path, placement: Placement, summary: Summary) -> None:
@@ -79,7 +79,7 @@ def settle(root: Path, placement: Placement, summary: Summary) -> None:
             _fall_apart(root, placement, theirs, obstacle, summary)
     except BaseException:  # such as Ctrl-C: the next run decides anew
         _leave(root, placement, theirs)
-        (root / lockfile.APART).unlink(missing_ok=True)
+        (root / OWN_LOCKFILE).unlink(missing_ok=True)
         raise
 
 
@@ -97,14 +97,14 @@ def _try_together(root: Path, seeded: bool) -> str | None:
 
 
 def _fall_apart(root: Path, placement: Placement, theirs: bytes | None, obstacle: str, summary: Summary) -> None:
-    files.write(root / lockfile.APART, placement.tested)
+    files.write(root / OWN_LOCKFILE, placement.tested)
     if complaint := lockfile.lock(root, LIBRARY):  # so the user's pins are not at fault
-        (root / lockfile.APART).unlink()
+        (root / OWN_LOCKFILE).unlink()
         files.write(root / "uv.lock", theirs or placement.tested)
         summary.attention.append(f"uv.lock is not current. Run `uv lock` and commit it. uv said: {complaint}")
         return
     _leave(root, placement, theirs)
-    summary.changes = [*(line for line in summary.changes if not line.endswith(" uv.lock")), f"add {lockfile.APART}"]
+    summary.changes = [*(line for line in summary.changes if not line.endswith(" uv.lock")), f"add {OWN_LOCKFILE}"]
     _set_apart(placement, obstacle, summary)
 
 

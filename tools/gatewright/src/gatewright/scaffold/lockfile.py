@@ -9,11 +9,7 @@ from gatewright.core import files
 from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.core.toolchain import uv
-from gatewright.core.workspace import LIBRARY
 from gatewright.scaffold.summary import Summary
-
-# Only a library with an environment of its own has this file.
-APART = f"{LIBRARY}/uv.lock"
 
 
 def lock(root: Path, folder: str = "") -> str | None:
@@ -37,11 +33,6 @@ def versions(lockfile: Path) -> dict[str, set[str]]:
         if "registry" in package.get("source", {}):
             found[package["name"]].add(package["version"])
     return dict(found)
-
-
-def runner(root: Path) -> str:
-    """What starts `nox` and `invoke` in this repository."""
-    return f"uv run --project {LIBRARY}" if (root / APART).exists() else "uv run"
 
 
 def tell_if_uv_is_missing(summary: Summary) -> None:

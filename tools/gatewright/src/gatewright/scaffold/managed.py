@@ -1,5 +1,6 @@
 """The files that stay Gatewright's, the library and the workflows, compared with what a repository has."""
 
+import json
 import os
 import posixpath
 from collections.abc import Mapping
@@ -12,6 +13,8 @@ from gatewright.scaffold import record
 from gatewright.scaffold.gather import File
 from gatewright.scaffold.record import Record, digest
 from gatewright.scaffold.template import Template, rewritten
+
+_BRANCHES = "branches: [main, master]"
 
 
 @dataclass
@@ -37,8 +40,8 @@ class Difference:
 def compare(root: Path, template: Template, before: Record | None = None) -> Difference:
     before = before or Record(version="0")
     renamed = {**_renames(root, template.github, before), **before.renamed}
-    wanted = {**template.library, **_github(template.github, renamed)}
-    difference = Difference(Record(version=gatewright.__version__, renamed=renamed))
+    difference = Difference(Record(version=gatewright.__version__, renamed=renamed, branch=before.branch))
+    wanted = {**template.library, **_github(template.github, difference.record)}
     for name, file in wanted.items():
         _place(difference, name, file, _digest_of(root / name), before.files.get(name))
     for name in sorted(before.files.keys() - wanted.keys()):
@@ -69,19 +72,23 @@ def _digest_of(path: Path) -> str | None:
 
 
 def _renames(root: Path, github: Mapping[str, File], before: Record) -> dict[str, str]:
-    """Another name for each workflow or action whose own name the user has taken."""
-    renames = {}
-    for name, file in github.items():
-        if name not in before.files and _digest_of(root / name) not in (None, digest(file.content)):
-            taken = "/".join(name.split("/")[:3])
-            renames[taken] = f"{posixpath.dirname(taken)}/gatewright-{posixpath.basename(taken)}"
-    return {old: new for old, new in renames.items() if not any(f.startswith(f"{old}/") for f in before.files)}
+    """Another name for each workflow, or folder of an action, whose own name the user has taken."""
+    known = set(map(_unit, before.files))
+    differing = {_unit(name) for name, file in github.items() if _digest_of(root / name) != digest(file.content)}
+    taken = sorted(unit for unit in differing - known if os.path.lexists(root / unit))
+    return {unit: f"{posixpath.dirname(unit)}/gatewright-{posixpath.basename(unit)}" for unit in taken}
 
 
-def _github(github: Mapping[str, File], renamed: Mapping[str, str]) -> dict[str, File]:
-    def rename(text: str) -> str:
-        for old, new in renamed.items():
+def _unit(name: str) -> str:
+    return "/".join(name.split("/")[:3])
+
+
+def _github(github: Mapping[str, File], choices: Record) -> dict[str, File]:
+    branches = {_BRANCHES: f"{_BRANCHES[:-1]}, {json.dumps(choices.branch)}]"} if choices.branch else {}
+
+    def adapt(text: str) -> str:
+        for old, new in (choices.renamed | branches).items():
             text = text.replace(old, new)
         return text
 
-    return {rename(name): rewritten(file, rename) for name, file in github.items()}
+    return {adapt(name): rewritten(file, adapt) for name, file in github.items()}

@@ -15,12 +15,17 @@ SCHEMA = 1
 
 
 class Record(msgspec.Struct, kw_only=True):
-    """`files` has the digest of each path as it was written. `renamed` maps a workflow to the name that it got."""
+    """`files` has the digest of each path as it was written.
+
+    `renamed` maps a workflow or an action to the name that it got. `branch` is the default branch, where the
+    workflows would not know it.
+    """
 
     schema: int = SCHEMA
     version: str
     files: dict[str, str] = {}
     renamed: dict[str, str] = {}
+    branch: str | None = None
 
 
 def digest(content: bytes) -> str:

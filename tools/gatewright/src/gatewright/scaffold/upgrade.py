@@ -9,7 +9,7 @@ import gatewright
 from gatewright.core import files
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
-from gatewright.core.workspace import LIBRARY
+from gatewright.core.workspace import LIBRARY, OWN_LOCKFILE, launcher
 from gatewright.scaffold import lockfile, managed, record
 from gatewright.scaffold.draft import Draft
 from gatewright.scaffold.managed import Difference
@@ -30,7 +30,7 @@ def upgrade(root: Path, *, dry_run: bool = False) -> Summary:
     if not dry_run:
         _apply(draft, difference, before)
         if f"{LIBRARY}/pyproject.toml" in difference.write:
-            lockfile.lock_or_tell(root, summary, LIBRARY if (root / lockfile.APART).exists() else "")
+            lockfile.lock_or_tell(root, summary, LIBRARY if (root / OWN_LOCKFILE).exists() else "")
     return summary
 
 
@@ -70,7 +70,7 @@ def _summary(draft: Draft, difference: Difference, before: Record, dry_run: bool
     versions = f"{earlier}to this build of Gatewright {gatewright.__version__}"
     if summary.changes:
         summary.headline = f"Would upgrade {versions}. Nothing was written." if dry_run else f"Upgraded {versions}."
-        summary.commands = [] if dry_run else [(f"{lockfile.runner(draft.root)} invoke verify", "then commit")]
+        summary.commands = [] if dry_run else [(f"{' '.join(launcher(draft.root))} invoke verify", "then commit")]
     else:
         summary.headline = f"No unedited file differs from Gatewright {gatewright.__version__}."
     return summary

@@ -2,21 +2,21 @@
 
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
-from gatewright.gates import plan
+from gatewright.gates import jobs, plan
+from gatewright.gates.contracts import sizes
+from gatewright.gates.coverage import foresight
 from gatewright.gates.gas import subjects
 from gatewright.gates.verdict import listing
 from gatewright.scaffold.detect.findings import Findings
 
-# By the gate's namespace: the file that its `update` writes in a package.
-_RECORDED = {"contracts": "baselines/sizes.json", "coverage": "baselines/coverage.json"}
-
 
 def detect(run: Run, findings: Findings) -> None:
     _gas(run, findings)
-    for gate, file in _RECORDED.items():
-        recorded = any(file in package.files for package in run.workspace.packages)
-        if not (recorded or plan.for_stage(run, f"{gate}.check").skip):
-            findings.commands.append((f"invoke {gate}.update", f"record what {gate}.check compares with"))
+    present = {file for package in run.workspace.packages for file in package.files}
+    if sizes.FILE not in present and not plan.for_stage(run, "contracts.check").skip:
+        findings.commands.append(("invoke contracts.update", "record the contracts' sizes"))
+    if foresight.BASELINE not in present and any(jobs.packages_with(run, "unit")):
+        findings.commands.append(("invoke coverage.update", "set coverage floors; that gate is skipped until then"))
 
 
 def _gas(run: Run, findings: Findings) -> None:

@@ -111,7 +111,7 @@ class Project:
         while waiting:
             scope, routine = waiting.pop()
             for use in scope.routines.get(routine, ()):
-                if use.owner and use.name in ("createFork", "createSelectFork"):
+                if use.name in ("createFork", "createSelectFork"):
                     return True
                 reached = set(self._targets(lineage, scope, use)) - seen
                 seen |= reached
