@@ -70,8 +70,14 @@ describe("with 1,000 dollars, all approved", () => {
     await chain.setNextTimestamp(unlockAt - 1n);
     await expect(redeem(client, { ...alice(), shares })).rejects.toMatchObject({ reason: "COOLING_DOWN" });
 
-    await chain.warp({ to: unlockAt });
-    expect(previewRedeem(await readState(client, alice()), shares).assets).toBe(99_700_000n);
+    await chain.setNextTimestamp(unlockAt);
     expect(await redeem(client, { ...alice(), shares })).toMatchObject({ assets: 99_700_000n });
+  });
+
+  test("a redemption pays the previewed assets", async () => {
+    const shares = (await deposit(client, { ...alice(), assets: 100n * DOLLAR })).shares / 3n;
+    await chain.warp(DAY);
+    expect(previewRedeem(await readState(client, alice()), shares).assets).toBe(33_233_333n);
+    expect(await redeem(client, { ...alice(), shares })).toMatchObject({ assets: 33_233_333n });
   });
 });

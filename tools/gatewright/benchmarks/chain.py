@@ -29,7 +29,9 @@ CONTRACTS = {
     "src/Tally.sol": PRAGMA + "contract Tally { uint public total; function add(uint n) external { total += n; } }",
     "script/Deploy.s.sol": f"""{PRAGMA}import "../src/Tally.sol";
         interface Vm {{ function startBroadcast() external; }}
-        contract Deploy {{ function run() external returns (Tally tally) {{ {VM}.startBroadcast(); tally = new Tally(); }} }}
+        contract Deploy {{
+            function run() external returns (Tally tally) {{ {VM}.startBroadcast(); tally = new Tally(); }}
+        }}
     """,
 }
 

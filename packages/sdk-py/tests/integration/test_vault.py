@@ -57,6 +57,12 @@ def test_shares_unlock_on_the_second_that_the_cooldown_ends(w3, chain, alice):
     chain.set_next_timestamp(unlock_at - 1)
     assert refusal(redeem, w3, **alice, shares=shares).reason == "COOLING_DOWN"
 
-    chain.warp(to=unlock_at)
+    chain.set_next_timestamp(unlock_at)
+    assert redeem(w3, **alice, shares=shares).assets == 99_700_000
+
+
+def test_a_redemption_pays_the_previewed_assets(w3, chain, alice):
+    shares = deposit(w3, **alice, assets=100 * DOLLAR).shares // 3
+    chain.warp(DAY)
     preview = preview_redeem(read_state(w3, **alice), shares)
-    assert redeem(w3, **alice, shares=shares).assets == preview.assets == 99_700_000
+    assert redeem(w3, **alice, shares=shares).assets == preview.assets == 33_233_333

@@ -60,10 +60,10 @@ def test_bare_pytest_in_a_packages_own_environment_finds_the_roots(repo, tmp_pat
 
 @pytest.mark.parametrize(
     ("manager", "vitest"),
-    [("npm@10.9.4", "^2.1"), ("pnpm@10.18.3", "^3.2"), ("yarn@1.22.22", "^3.2"), ("bun@1.5.0", "~4.1")],
+    [("npm@10.9.4", "~3.0"), ("pnpm@10.18.3", "^3.2"), ("yarn@1.22.22", "^3.2"), ("bun@1.5.0", "~4.1")],
 )
 def test_ethers_gets_a_clean_chain_with_no_mention_in_any_manifest(repo, manager, vitest):
-    needs = {"ethers": "^6.13", "vitest": vitest, "vite": "^5.4" if vitest == "^2.1" else "^6.3"}
+    needs = {"ethers": "^6.13", "vitest": vitest, "vite": "^6.3"}
     root = {"private": True, "packageManager": manager, "workspaces": ["sdk"]}
     sdk = {"name": "sdk", "version": "1.0.0", "devDependencies": needs}
     repo.write({"package.json": root, "sdk/package.json": sdk, "sdk/pay.integration.test.ts": ETHERS})

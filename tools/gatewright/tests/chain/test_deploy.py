@@ -11,7 +11,10 @@ SCRIPT = (
     PRAGMA
     + f"""
 import {{Box}} from "../src/Box.sol";
-interface Vm {{ function startBroadcast() external; function readFile(string calldata) external returns (string memory); }}
+interface Vm {{
+    function startBroadcast() external;
+    function readFile(string calldata) external returns (string memory);
+}}
 contract Deploy {{
     function run() external returns (Box box) {{
         {VM}.startBroadcast();

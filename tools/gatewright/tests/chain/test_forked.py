@@ -78,7 +78,12 @@ def test_bare_pytest_moves_between_chains_and_the_runner_replays_them_offline(fo
     receipt = forking.receipt("fork")
     assert (receipt["counts"]["passed"], [use["upstream_calls"] for use in receipt["fork"]]) == (4, [0, 0])
 
-    swallows = f"def test_it(chain):\n    try: chain.rpc('eth_getBalance', '0x{'56' * 20}', 'latest')\n    except Exception: pass"
+    swallows = f"""
+        import contextlib
+        def test_it(chain):
+            with contextlib.suppress(Exception):
+                chain.rpc("eth_getBalance", "0x{"56" * 20}", "latest")
+    """
     done = forking.write({"tests/fork/test_new.py": swallows}).call("pytest", "-q", "tests/fork")
     assert done.returncode == 3 and "Could not run" in done.stdout
 
@@ -98,7 +103,8 @@ def test_under_the_runner_a_dead_node_makes_the_run_an_error(repo):
         import psutil
         def test_it(chain):
             port = int(chain.url.rpartition(":")[2])
-            psutil.Process(next(each.pid for each in psutil.net_connections() if each.laddr.port == port)).kill()
+            listening = (each for each in psutil.net_connections() if each.status == "LISTEN")
+            psutil.Process(next(each.pid for each in listening if each.laddr.port == port)).kill()
             chain.mine()
     """
     done = repo.write({"tests/integration/test_it.py": kills}).nox("integration")

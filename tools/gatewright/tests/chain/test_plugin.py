@@ -24,7 +24,7 @@ def fund(chain, number):
 
 def anvil(chain):
     port = int(chain.url.rpartition(":")[2])
-    return next(each.pid for each in psutil.net_connections("tcp") if each.laddr.port == port and each.status == "LISTEN")
+    return next(each.pid for each in psutil.net_connections() if (each.laddr.port, each.status) == (port, "LISTEN"))
 """
 STACKED = """
 import random
@@ -155,8 +155,8 @@ def test_four_workers_get_four_nodes_and_leave_nothing(repo, bare):
 
 
 def test_killing_pytest_leaves_nothing(repo):
-    tests = "from helpers import *\ndef test_it(chain):\n    print('ready', anvil(chain), flush=True); os.read(os.pipe()[0], 1)"
-    with repo.write({"helpers.py": HELPERS, "test_it.py": tests}).start("pytest", "-sq") as child:
+    tests = "import time\ndef test_it(chain):\n    print('ready', flush=True); time.sleep(60)"
+    with repo.write({"test_it.py": tests}).start("pytest", "-sq") as child:
         wait_until(lambda: "ready" in child.stdout.readline())
         family = psutil.Process(child.pid).children(recursive=True)
         assert "anvil" in {each.name() for each in family}
@@ -197,7 +197,11 @@ def test_unused_it_starts_and_imports_nothing(repo, bare):
 
 def test_it_gives_way_to_a_conftest_and_to_a_plugin_loaded_before_it(repo, bare):
     own = "import pytest\n@pytest.fixture\ndef {0}():\n    return 'own'\n"
-    tests = "import psutil\ndef test_it(w3, accounts):\n    assert (w3, accounts, psutil.Process().children()) == ('own', 'own', [])"
+    tests = """
+        import psutil
+        def test_it(w3, accounts):
+            assert (w3, accounts, psutil.Process().children()) == ("own", "own", [])
+    """
     repo.write({"conftest.py": own.format("w3"), "theirs.py": own.format("accounts"), "test_it.py": tests})
     assert "1 passed" in bare("-p", "theirs", PYTHONPATH=str(repo.root)).stdout
 

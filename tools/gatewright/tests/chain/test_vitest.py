@@ -133,8 +133,9 @@ def test_bare_vitest_starts_its_own_pool_reports_a_dead_node_and_leaves_nothing(
         import { execFileSync } from "node:child_process";
         import { writeFileSync } from "node:fs";
         test("swallows the death", async () => {
-          const find = "import psutil, sys; print(*(p.pid for p in psutil.Process(int(sys.argv[1])).children(True) if p.name() == 'anvil'))";
-          const anvil = () => Number(execFileSync(process.env.GATEWRIGHT_PYTHON!, ["-c", find, String(process.pid)]));
+          const family = `__import__("psutil").Process(${process.pid}).children(True)`;
+          const find = `print(*(each.pid for each in ${family} if each.name() == "anvil"))`;
+          const anvil = () => Number(execFileSync(process.env.GATEWRIGHT_PYTHON!, ["-c", find]));
           process.kill(anvil(), "SIGKILL");
           await expect(chain.mine()).rejects.toThrow("killed by SIGKILL");
           afterwards = anvil;

@@ -102,5 +102,5 @@ def test_the_controls(lease):
     assert (w3.eth.get_code(TARGET), w3.to_int(w3.eth.get_storage_at(TARGET, 1))) == (b"\x60\x01", 0)
     with pytest.raises(ValueError, match="whole number"):
         chain.fund(TARGET, 1e18)
-    with pytest.raises(KeyError, match="no `vault`.*deploy"):
+    with pytest.raises(KeyError, match=r"no `vault`.*deploy"):
         lease.deployment["vault"]
