@@ -1,7 +1,9 @@
 """The one place where a command starts, reports its errors and picks its exit code."""
 
+import io
 import logging
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,8 @@ from gatewright.gates.stages import Gate
 
 def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
     """Do `work` with progress shown and signals handled. An expected error becomes a message and a code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does
     log.handlers, log.propagate = [terminal.Progress()], False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     try:

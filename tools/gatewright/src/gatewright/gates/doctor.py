@@ -1,6 +1,5 @@
 """Which tools the repository needs, where each one is, and what to do about the rest."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -9,7 +8,6 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from gatewright.core import environment, process
 from gatewright.core.errors import GatewrightError
 from gatewright.core.run import Run
 from gatewright.core.toolchain import (
@@ -30,6 +28,7 @@ from gatewright.core.toolchain.tool import may_download
 from gatewright.core.workspace import Package
 from gatewright.engines.forge import Forge
 from gatewright.engines.report import Check
+from gatewright.gates.ci import runtimes
 from gatewright.gates.verdict import Table, Verdict, plural
 
 _LATER = "The first run that needs it installs it; `invoke doctor --install` does it now."
@@ -169,12 +168,7 @@ def _solc(run: Run, package: Package, pin: str | None) -> list[Tool]:
 
 
 def _matrix_needs(run: Run) -> Iterator[Need]:
-    if not (run.root / "noxfile.py").is_file():
-        return
-    argv = [sys.executable, "-m", "nox", "--list", "--json", "--session", "matrix"]
-    listed = process.run(argv, env=environment.for_installers(run), cwd=run.root)
-    # Nox fails if there is no such session, and then there are no legs.
-    for kind, version in re.findall(r'"runtime": "(node|python)([0-9.]+)"', listed.stdout):
+    for kind, version in runtimes.declared(run):
         find = node.runtime if kind == "node" else python.interpreter
         yield _one(f"{kind} {version} for the matrix", partial(find, run, version))
 

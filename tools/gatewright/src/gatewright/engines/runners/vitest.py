@@ -9,6 +9,7 @@ import msgspec
 
 from gatewright.core import environment, process
 from gatewright.core.errors import GateFailed
+from gatewright.core.files import read_json
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.engines import build
@@ -58,11 +59,13 @@ class _Report(msgspec.Struct, rename="camel"):
 
 
 def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
+    node.environment(run, job.package)  # installs the vitest whose version decides the flags
     extras, report = instrument(job), run.scratch("vitest") / "report.json"
     args = [
         *("run", *_scope(run, job), "--reporter=json", "--reporter=dot", f"--outputFile.json={report}"),
         # A focused test hides the rest, and a retry hides a failure.
-        *("--allowOnly=false", "--retry=0", "--passWithNoTests", "--includeTaskLocation"),
+        *("--allowOnly=false", "--retry=0", "--passWithNoTests"),
+        *(["--includeTaskLocation"] if _major_version(run, job) >= 3 else []),
         f"--sequence.seed={run.seed}",
         *([f"--maxWorkers={run.options.jobs}"] if run.options.jobs else []),
         *extras.args,
@@ -107,6 +110,16 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
     ours = {"GATEWRIGHT_TIER": job.tier, "NO_COLOR": "1", "CI": "true"}
     settings = workspace.env({**environment.for_tests(run, package.path), **ours, **env})
     return [*vitest, *args], settings
+
+
+def _major_version(run: Run, job: Job) -> int:
+    """Under Plug'n'Play there is no manifest to read, and the answer is 0."""
+    folders = [job.package.path, *job.package.path.parents]
+    for manifest in filter(Path.is_file, (folder / "node_modules/vitest/package.json" for folder in folders)):
+        version = str(read_json(manifest, dict[str, object]).get("version"))
+        run.used("vitest", version)
+        return int(version.partition(".")[0])
+    return 0
 
 
 def _scope(run: Run, job: Job) -> list[str]:
