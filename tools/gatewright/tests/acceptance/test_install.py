@@ -8,14 +8,19 @@ import tarfile
 import zipfile
 
 import pytest
+import tomlkit
 from support import BIN, CHECKOUT, Repo
 
 SOURCE = "./gatewright/tools/gatewright"
 
 
-def shell_block(page, heading):
-    section = re.split(rf"(?m)^#+ {re.escape(heading)}\n", page)[1]
-    return re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
+def section(page, heading):
+    """The prose under a heading, and the shell block that follows it."""
+    return re.search(rf"(?s)# {re.escape(heading)}\n(.*?)```sh\n(.*?)```", page).groups()
+
+
+def install_lines():
+    return section((CHECKOUT / "README.md").read_text(), "Use it in your repository")[1]
 
 
 class Desk(Repo):
@@ -31,7 +36,7 @@ class Desk(Repo):
         return result.stdout
 
     def follow_the_readme(self, source):
-        lines = shell_block((CHECKOUT / "README.md").read_text(), "Use it in your repository")
+        lines = install_lines()
         assert SOURCE in lines and lines.endswith("invoke verify\n")
         shutil.rmtree(self.root / "my-protocol", ignore_errors=True)
         self.sh(lines.replace(SOURCE, shlex.quote(source)))
@@ -64,7 +69,7 @@ def test_from_a_git_url(desk):
 
 
 def test_the_clone_and_the_sdist_write_the_same_repository(desk, built):
-    install = shell_block((CHECKOUT / "README.md").read_text(), "Use it in your repository").splitlines()[0]
+    install = install_lines().splitlines()[0]
     desk.sh(f"{install}\ngatewright new a/same")
     desk.sh(f"uv tool run --isolated --from {shlex.quote(str(built[0]))} gatewright new b/same")
     assert len({Repo(desk.root / parent / "same").git("rev-parse", "HEAD^{tree}") for parent in "ab"}) == 1
@@ -76,3 +81,26 @@ def test_the_distributions_hold_no_tests(built):
         names = [*sdist.getnames(), *wheel.namelist()]
     assert len([name for name in names if name.endswith("template.zip")]) == 2
     assert not [name for name in names if "/tests/" in name or "/benchmarks/" in name]
+
+
+def edit_as_told(repo, prose):
+    """Follow each sentence of the form: In `FILE`, delete each line that has `A` or `B`, and the tables `C` and `D`."""
+    for name, rest in re.findall(r"In `([^`]+)`, delete (.*?`)\.", " ".join(prose.split())):
+        words, _, tables = (re.findall(r"`([^`]+)`", part) for part in rest.partition("`[tool.gatewright]`"))
+        lines = [line for line in repo.read(name).splitlines(True) if not any(word in line for word in words)]
+        document = tomlkit.parse("".join(lines))
+        for table in tables:
+            del document["tool"]["gatewright"][table]
+        (repo.root / name).write_text(document.as_string())
+
+
+@pytest.mark.parametrize("package", ["sdk-py", "sdk-ts", "contracts"])
+def test_each_example_package_can_be_removed_as_the_new_readme_says(desk, package):
+    made = Repo(desk.root / f"without-{package}")
+    assert desk.call("gatewright", "new", made.root).returncode == 0
+    prose, commands = section(made.read("README.md"), f"Without {package}")
+    edit_as_told(made, prose)
+    desk.sh(f"cd {made.root.name}\n{commands}")
+    made.commit()
+    desk.sh(f"cd {made.root.name}\nuv run invoke verify --quiet")
+    assert not (made.root / "packages" / package).exists() and made.git("status", "--porcelain") == ""

@@ -1,5 +1,6 @@
 """`gatewright new`: a repository with the example."""
 
+import json
 import os
 import re
 import shlex
@@ -53,7 +54,8 @@ def _draft(root: Path, template: Template) -> Draft:
     draft.write("noxfile.py", template.noxfile)
     draft.write("pyproject.toml", users_manifest(template.text("pyproject.toml")))
     title = re.sub(r"[^\w .-]", "", root.name).strip() or "monorepo"
-    draft.write("README.md", files.read_text(_README).replace("{title}", title))
+    pnpm = json.loads(template.text("package.json"))["packageManager"]
+    draft.write("README.md", files.read_text(_README).format(title=title, pnpm=pnpm))
     draft.write("biome.json", re.sub(rf'\n *"{LIBRARY}/[^"]*",', "", draft.text("biome.json")))
     return draft
 
