@@ -196,6 +196,15 @@ def test_pin_changes_one_value(tmp_path, text):
     assert manifest.read_bytes().decode() == text.replace("block = 5", "block = 28_000_000")
 
 
+def test_pin_adds_the_first_block_to_its_own_table(repo, endpoint):
+    repo.configure(table(f'[tool.gatewright.fork.base.addresses]\nreader = "{READER}"\n'))
+    repo.edit("pyproject.toml", f"block = {PIN}\n", "")
+    with repo.run() as run:
+        pin.move(run, None, 950)
+    with served(repo, offline=True) as fork:
+        assert (fork.default.block, fork.env["FORK_BASE_READER"]) == (950, READER)
+
+
 def test_shards_merge_to_the_digest_of_one_whole_run(repo, endpoint, tmp_path):
     whole = warm(repo, range(30))
     first, second = (

@@ -4,6 +4,7 @@ import codecs
 from pathlib import Path
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from gatewright.core import files
 from gatewright.core.config.fork import HIGHEST_LOCAL_BLOCK
@@ -35,8 +36,12 @@ def move(run: Run, name: str | None, block: int | None) -> Verdict:
 def write_pin(manifest: Path, name: str, block: int) -> None:
     """Change that one value: comments, line ends and a BOM stay."""
     saved = manifest.read_bytes()
-    document = tomlkit.parse(saved.decode("utf-8-sig"))
-    document["tool"]["gatewright"]["fork"][name]["block"] = tomlkit.value(f"{block:_}")
+    try:
+        document = tomlkit.parse(saved.decode("utf-8-sig"))
+        document["tool"]["gatewright"]["fork"][name]["block"] = tomlkit.value(f"{block:_}")
+    except TOMLKitError as error:
+        remedy = f"Set `block = {block}` in [tool.gatewright.fork.{name}] yourself."
+        raise UsageError(f"{manifest} cannot be edited: {error}", remedy) from None
     text = tomlkit.dumps(document)
     if b"\r\n" in saved:  # tomlkit ends a line that it adds with a bare newline
         text = text.replace("\r\n", "\n").replace("\n", "\r\n")
