@@ -12,7 +12,7 @@ from gatewright.core import config, files, options, process
 from gatewright.core.errors import CouldNotRun, GatewrightError, Interrupted
 from gatewright.core.log import log
 from gatewright.core.run import Run
-from gatewright.faces.render import github, junit, markdown, terminal
+from gatewright.faces.render import junit, markdown, terminal
 from gatewright.gates import execute, plan, receipts
 from gatewright.gates.stages import Gate
 
@@ -66,7 +66,10 @@ def publish(done: execute.Done) -> None:
     """Render a verdict everywhere but in its receipt, which is already written."""
     state, name = done.run.state, receipts.name(done.run)
     terminal.show(done)
-    github.publish(done)
+    if "GITHUB_ACTIONS" in os.environ:
+        from gatewright.faces.render import github
+
+        github.publish(done)
     files.write_all(
         {state / "reports" / f"{name}.md": markdown.render(done), state / "junit" / f"{name}.xml": junit.render(done)}
     )

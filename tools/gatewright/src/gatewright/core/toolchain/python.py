@@ -62,10 +62,12 @@ def is_installed(run: Run, package: Package) -> bool:
 
 
 def _plan(run: Run, package: Package) -> tuple[PythonEnv, Installer | None]:
-    project, projects = Project(package.path, package.pyproject), workspace_of(run, package)
+    projects = workspace_of(run, package)
     base = _base(run, projects[0])
     owner = projects[0].folder
-    if owner == run.root and base == running() and not _runs_apart(run) and _running_holds(project):
+    # Every member counts: the root's tests import them, and must not get another checkout's copies.
+    shared = owner == run.root and base == running() and not _runs_apart(run)
+    if shared and run.once("running environment fits", lambda: all(map(_running_holds, projects))):
         return PythonEnv(Path(sys.prefix), base.version), None
     label = "root" if owner == run.root else f"{owner.name}-{cache.digest(str(owner.relative_to(run.root)))[:6]}"
     prefix = run.state / "envs" / f"{label}-{base.version}"
