@@ -88,6 +88,10 @@ def measure(run: Run, tier: Tier, planned: Sequence[Job], instrument: Instrument
 def _run_job(run: Run, job: Job, lent: loan.Loan, instrument: Instrument) -> Report:
     started = time.monotonic()
     try:
+        if job.package.settings.uses_built:
+            from gatewright.gates import built
+
+            instrument = built.for_job(run, job, instrument)
         report: Report = import_module(f"gatewright.engines.runners.{job.runner}").run_job(run, job, lent, instrument)
     except UsageError:
         raise

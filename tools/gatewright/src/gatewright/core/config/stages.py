@@ -19,6 +19,7 @@ class PackageSettings(Section):
     owner: str | None = None
     area: str | None = None
     depends_on: tuple[str, ...] = ()
+    uses_built: tuple[str, ...] = ()
     forge_profile: str | None = None
     isolate: bool | None = None
     exclude_tests: tuple[str, ...] = ()

@@ -1,0 +1,40 @@
+"""Builds the packages that another package's chain tests use, so that they never meet stale output."""
+
+import os
+from pathlib import Path
+from zipfile import ZipFile
+
+from gatewright.core import environment, files
+from gatewright.core.run import Run
+from gatewright.core.toolchain import node
+from gatewright.core.workspace import Package
+from gatewright.engines import build
+from gatewright.engines.runners.job import Instrument, Job
+
+
+def for_job(run: Run, job: Job, instrument: Instrument) -> Instrument:
+    """Build what `uses-built` names. The result adds Node to PATH and, for e2e, the wheels to PYTHONPATH."""
+    is_used = files.matcher(job.package.settings.uses_built)
+    used = [each for each in run.workspace.packages if each.folder and is_used(f"{each.folder}/")]
+    if not used or job.tier in ("unit", "invariant"):
+        return instrument
+    base, env = environment.for_tests(run, job.package.path), dict[str, str]()
+    for package in (each for each in used if "node" in each.kinds):
+        build.node_package(run, package)
+        env["PATH"] = node.path_with(base, node.runtime(run))["PATH"]
+    if job.tier == "e2e" and (wheels := [str(_wheel(run, each)) for each in used if "python" in each.kinds]):
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [*wheels, base.get("PYTHONPATH")]))
+    return lambda job: (extras := instrument(job))._replace(env={**env, **extras.env})
+
+
+def _wheel(run: Run, package: Package) -> Path:
+    """A folder with the contents of the package's wheel, which hide its editable install."""
+    from gatewright.gates.package.python import pack
+
+    def unpack() -> Path:
+        folder = run.scratch("built")
+        with ZipFile(pack.from_source(run, package)[0]) as wheel:
+            wheel.extractall(folder)
+        return folder
+
+    return run.once(("unpacked wheel", package.name), unpack)
