@@ -17,7 +17,7 @@ from gatewright.engines.mutation import plain
 from gatewright.engines.mutation.fast import Unsure
 from gatewright.engines.mutation.mutant import Mutant, Source
 from gatewright.engines.mutation.sandbox import Sandbox
-from gatewright.engines.mutation.schemata import WASTEFUL, Schemata
+from gatewright.engines.mutation.schemata import NOT_CODE, WASTEFUL, Schemata
 from gatewright.engines.runners import forge as runner
 from gatewright.engines.runners.job import Extras, Job
 
@@ -105,9 +105,10 @@ def _limit(run: Run, baseline: plain.Trial) -> float:
 
 def _prepare(run: Run, job: Job, baseline: plain.Trial, mutants: Sequence[Mutant]) -> _Build | None:
     package = job.package
-    texts = {file: files.read_text(package.path / file) for file in package.files if file.endswith(".sol")}
     if len(mutants) < _FEWEST_MUTANTS:
         return None
+    paths = {file: package.path / file for file in package.files if file.endswith(".sol")}
+    texts = {file: re.sub(NOT_CODE, " ", files.read_text(path), flags=re.DOTALL) for file, path in paths.items()}
     if user := next((file for file, text in texts.items() if _USES_COINBASE.search(text)), None):
         log.info("%s: %s uses the coinbase, so the plain engine takes over", package.name, user)
         return None

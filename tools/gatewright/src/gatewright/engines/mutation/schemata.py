@@ -34,7 +34,7 @@ function {name}(uint256 number) pure returns (bool) {{
 """
 _BRANCHES = ("if_statement", "while_statement", "do_while_statement")
 _MARKS = re.compile(r"/\*mutants ([\d ]+)\*/|/\*end\*/")
-_NOT_CODE = r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+NOT_CODE = r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 
 # Given a way to write any span with the switches inside it, writes one switched piece.
 _Writer = Callable[[Callable[[int, int], str]], str]
@@ -57,7 +57,7 @@ class Schemata:
         pieces = sorted(self._pieces(), key=lambda piece: (piece.where[0], -piece.where[1]))
         text = self._written(pieces, 0, len(source.text))
         for name in self._constants:
-            uses = re.compile(rf"{_NOT_CODE}|(?<![\w$])({re.escape(name)})(?![\w$]|\s*\()", re.DOTALL)
+            uses = re.compile(rf"{NOT_CODE}|(?<![\w$])({re.escape(name)})(?![\w$]|\s*\()", re.DOTALL)
             text = uses.sub(lambda found: f"{found[1]}()" if found[1] else found[0], text)
         self.text = text + _SWITCH.format(name=self._switch, wasteful=WASTEFUL)
 

@@ -1,9 +1,9 @@
 """`mutation.check`: the register describes the code as it is now. No test runs, and nothing is compiled."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from gatewright.core import files
 from gatewright.core.run import Run
@@ -13,11 +13,11 @@ from gatewright.engines.mutation.mutant import Mutant, Test
 from gatewright.engines.report import Check
 from gatewright.gates import selection
 from gatewright.gates.mutation import inventory, register
-from gatewright.gates.mutation.inventory import UPDATE, Inventory
+from gatewright.gates.mutation.inventory import Inventory
 from gatewright.gates.mutation.register import Entry
 from gatewright.gates.verdict import Skip, Table, Verdict
 
-_COLUMNS = ("caught", "chain", "timeout", "invalid", *register.SURVIVORS)
+_COLUMNS = get_args(register.Status)
 
 
 def foresee(run: Run) -> Skip | None:
@@ -30,12 +30,12 @@ def check(run: Run) -> Verdict:
     if not checks and chosen.narrowed:
         return Verdict(outcome="skipped", reason="The selected sources have no decision site.")
     concerned = (package for package in run.workspace.packages if inventory.is_concerned(run, package))
-    return Verdict.of(checks, noun="mutant", tables=[summary(found)], not_run=chosen.left_out(concerned))
+    return Verdict.of(checks, noun="mutant", tables=[_summary(found)], not_run=chosen.left_out(concerned))
 
 
-def summary(found: Sequence[Inventory]) -> Table:
+def _summary(found: Sequence[Inventory]) -> Table:
     counts = {each.package.name: Counter(entry.status for entry in each.entries.values()) for each in found}
-    rows = [[name, *(str(statuses[column]) for column in _COLUMNS)] for name, statuses in counts.items()]  # type: ignore[index]
+    rows = [[name, *(str(statuses[column]) for column in _COLUMNS)] for name, statuses in counts.items()]
     return Table("Registered mutants", ("package", *_COLUMNS), rows)
 
 
@@ -49,14 +49,18 @@ def _checks(run: Run, found: Inventory) -> Iterator[Check]:
     for mutant in found.mutants:
         entry = found.entries.get(mutant.id)
         if problem := _problem(run, mutant, entry):
-            rerun = "" if entry and entry.survives else f"{UPDATE} --path {shlex.quote(mutant.source.path)}"
+            rerun = "" if entry and entry.survives else _update(run, "--path", mutant.source.path)
             yield inventory.check_of(mutant, "failed", problem, output=mutant.change, rerun=rerun)
         elif entry:
             yield inventory.check_of(mutant, "passed", data={"status": entry.status})
     for entry in found.stale:
         reason = f"The entry is stale: {entry.file} has no such site in `{entry.scope}`."
-        file, rerun = package.from_root(register.FILE), f"{UPDATE} --package {shlex.quote(package.name)}"
+        file, rerun = package.from_root(register.FILE), _update(run, "--package", package.name)
         yield Check(package.name, entry.id, "failed", reason, file, output=entry.change, rerun=rerun)
+
+
+def _update(run: Run, *flags: str) -> str:
+    return inventory.command(run, "mutation.update", *flags)
 
 
 def _problem(run: Run, mutant: Mutant, entry: Entry | None) -> str | None:

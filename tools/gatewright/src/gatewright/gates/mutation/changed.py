@@ -35,9 +35,9 @@ def affected(run: Run, found: Inventory) -> Callable[[Mutant], bool]:
 
     def is_affected(mutant: Mutant) -> bool:
         entry = found.entries.get(mutant.id)
-        if mutant.source.path in paths or not entry or entry != before.get(mutant.id):
+        if mutant.source.path in paths or entry != before.get(mutant.id):
             return True
-        return _killer_changed(run, package, entry, paths)
+        return bool(entry and _killer_changed(run, package, entry, paths))
 
     return is_affected
 

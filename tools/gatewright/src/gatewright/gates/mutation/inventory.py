@@ -1,19 +1,18 @@
 """The mutants that a package has now, beside its register."""
 
+import shlex
 from typing import Any, NamedTuple
 
 from gatewright.core.config import Config
 from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.run import Run
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import Package, launcher
 from gatewright.engines.mutation import sources
 from gatewright.engines.mutation.mutant import Mutant
 from gatewright.engines.report import Check, CheckOutcome
 from gatewright.gates import selection
 from gatewright.gates.mutation import register
 from gatewright.gates.verdict import Skip
-
-UPDATE = "uv run invoke mutation.update"
 
 
 class Inventory(NamedTuple):
@@ -54,8 +53,12 @@ def nothing(run: Run) -> Skip:
 
 def check_of(mutant: Mutant, outcome: CheckOutcome, reason: str = "", **fields: Any) -> Check:
     data = {"scope": mutant.scope, "kind": mutant.kind, "change": mutant.change, **fields.pop("data", {})}
-    where = {"file": mutant.source.path, "line": mutant.line}
-    return Check(mutant.source.package.name, mutant.id, outcome, reason, data=data, **where, **fields)
+    source = mutant.source
+    return Check(source.package.name, mutant.id, outcome, reason, source.path, mutant.line, data=data, **fields)
+
+
+def command(run: Run, *words: str) -> str:
+    return shlex.join([*launcher(run.root), "invoke", *words])
 
 
 def _inventory(run: Run, package: Package) -> Inventory:

@@ -91,4 +91,4 @@ def entry_for(mutant: Mutant, outcome: Outcome, before: Entry | None) -> Entry:
 def status_of(outcome: Outcome) -> Status:
     if outcome.fate == "caught":
         return "chain" if outcome.tier in loan.FOR_TIER else "caught"
-    return outcome.fate if outcome.fate in ("timeout", "invalid") else "uncaught"  # type: ignore[return-value]
+    return outcome.fate if outcome.fate in ("timeout", "invalid") else "uncaught"

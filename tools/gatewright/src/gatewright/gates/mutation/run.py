@@ -1,6 +1,5 @@
 """`mutation.run`: plants each mutant, and holds what happens against the register."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,11 +21,11 @@ def foresee(run: Run) -> Skip | None:
 
 
 def check(run: Run) -> Verdict:
-    return judge(measure.measure(run))
+    return judge(run, measure.measure(run))
 
 
-def judge(measured: Measured) -> Verdict:
-    checks = [*measured.refused, *(as_check(result, *_ruling(result)) for result in measured.results)]
+def judge(run: Run, measured: Measured) -> Verdict:
+    checks = [*measured.refused, *(as_check(run, result, *_ruling(result)) for result in measured.results)]
     if checks and all(check.outcome == "skipped" for check in checks):
         reason = "Each selected mutant does not compile, or needs a fork."
         return Verdict(outcome="skipped", reason=reason, checks=checks, not_run=measured.not_run)
@@ -49,13 +48,13 @@ def verdict(measured: Measured, checks: Sequence[Check], notes: Sequence[str], t
     )
 
 
-def as_check(result: Result, outcome: CheckOutcome, reason: str) -> Check:
+def as_check(run: Run, result: Result, outcome: CheckOutcome, reason: str) -> Check:
     mutant, found = result.mutant, result.outcome
     data = {"fate": found.fate, "engine": found.engine, "tier": found.tier, "by": [test.id for test in found.by[:1]]}
     if outcome == "passed" and found.fate != "survived":
         return inventory.check_of(mutant, outcome, reason, data=data)
     output = "\n".join(filter(None, [mutant.diff(), found.output]))
-    rerun = shlex.join(["uv", "run", "invoke", "mutation.run", "--path", mutant.source.path])
+    rerun = inventory.command(run, "mutation.run", "--path", mutant.source.path, "--seed", str(run.seed))
     return inventory.check_of(mutant, outcome, reason, data=data, output=output, rerun=rerun)
 
 

@@ -28,7 +28,7 @@ def update(run: Run) -> Verdict:
         skip = inventory.nothing(run)
         return Verdict(outcome="failed" if skip.absent and not wrote else "skipped", reason=skip.reason, notes=wrote)
     results = [each._replace(entry=after[each.mutant.source.package].get(each.mutant.id)) for each in measured.results]
-    checks = [*measured.refused, *map(_check, measured.results)]
+    checks = [*measured.refused, *(_check(run, each) for each in measured.results)]
     dropped = [e for package in changed for e in before[package].values() if _lost_reason(e, after[package])]
     return running.verdict(measured, checks, [*_unexplained(results), *wrote], _dropped(dropped))
 
@@ -46,8 +46,8 @@ def _is_final(result: Result) -> bool:
     return result.outcome.fate != "error" and not result.is_unproven
 
 
-def _check(result: Result) -> Check:
-    return running.as_check(result, *running.unusable(result) or ("passed", ""))
+def _check(run: Run, result: Result) -> Check:
+    return running.as_check(run, result, *running.unusable(result) or ("passed", ""))
 
 
 def _unexplained(results: Sequence[Result]) -> list[str]:

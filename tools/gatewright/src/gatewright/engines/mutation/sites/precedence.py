@@ -32,9 +32,12 @@ def prefixed(tree: Tree, operator: int) -> Span:
     return tree.tokens[operator].start, _reach(tree.tokens, operator, 1, len(_RANK))[1]
 
 
-def expression(tree: Tree, token: int) -> Span:
-    """The widest expression around a token that crosses no bracket, comma or assignment."""
-    return _reach(tree.tokens, token + 1, -1, 1)[0], _reach(tree.tokens, token - 1, 1, 1)[1]
+def context(tree: Tree, token: int) -> Span:
+    """The operation that a token is an operand of; without one, the operand itself."""
+    start, end = _reach(tree.tokens, token + 1, -1, len(_RANK))[0], _reach(tree.tokens, token - 1, 1, len(_RANK))[1]
+    beside = (tree.index(start) - 1, tree.index(end))
+    operator = max(beside, key=lambda at: _RANK.get(tree.tokens[at].text, 0))
+    return operation(tree, operator) if _RANK.get(tree.tokens[operator].text) else (start, end)
 
 
 def call(tree: Tree, name: int) -> tuple[Span, int]:

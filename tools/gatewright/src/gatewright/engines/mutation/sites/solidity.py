@@ -87,9 +87,7 @@ def _operator(tree: Tree, at: int) -> Iterator[Site]:
 
 def _update(tree: Tree, at: int) -> Site:
     sign = tree.tokens[at]
-    return Site(
-        "arithmetic", Edit(sign.start, sign.end, rules.OPERATORS[sign.text][1]), precedence.expression(tree, at)
-    )
+    return Site("arithmetic", Edit(sign.start, sign.end, rules.OPERATORS[sign.text][1]), precedence.context(tree, at))
 
 
 def condition_of(statement: SgNode) -> SgNode:
@@ -123,7 +121,7 @@ def _guard(call: SgNode) -> Iterator[Site]:
 def _rounding(tree: Tree, at: int) -> Iterator[Site]:
     name, owner = tree.tokens[at], "".join(token.text for token in tree.tokens[at - 2 : at])
     if owner == "Rounding." and name.text in _MODES:
-        yield Site("rounding", Edit(name.start, name.end, _MODES[name.text]), precedence.expression(tree, at))
+        yield Site("rounding", Edit(name.start, name.end, _MODES[name.text]), precedence.context(tree, at))
     if tree.tokens[at + 1].text != "(":
         return
     twins = (rules.rounded_the_other_way(name.text, known) for known in (tree.words, _IN_LIBRARIES))
@@ -138,7 +136,7 @@ def _number(tree: Tree, node: SgNode) -> Iterator[Site]:
     at = tree.index(span(node)[0])
     is_index = tree.tokens[at - 1].text == "[" and tree.tokens[at + 1].text == "]"
     if not is_index and rules.is_rule(node.text(), is_named=outer(node).kind() in VARIABLES):
-        yield Site("constant", Edit(*span(node), rules.next_number(node.text())), precedence.expression(tree, at))
+        yield Site("constant", Edit(*span(node), rules.next_number(node.text())), precedence.context(tree, at))
 
 
 def _yul_call(node: SgNode) -> Iterator[Site]:

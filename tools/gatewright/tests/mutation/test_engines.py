@@ -1,0 +1,215 @@
+"""What is and is not a catch, on real runners. Each project has traps for its language's fast engine."""
+
+import os
+import signal
+
+import pytest
+from fork.fake_endpoint import FakeEndpoint
+from mutation.helpers import GAP, by_change, entries, lend_vitest, perform, python_project, revise
+from support import FOUNDRY_TOML, PRAGMA, is_gone, wait_until
+
+
+def results(verdict):
+    engines = by_change(verdict, "engine")
+    return {change: f"{fate} {engines[change]}" for change, fate in by_change(verdict).items()}
+
+
+def test_python_mutants_act_at_import_time_and_an_order_dependent_test_is_no_witness(repo):
+    source = """\
+        def scaled(amount):
+            return amount + amount
+
+        TABLE = [scaled(1)]
+
+        def unused(amount):
+            return not amount
+    """
+    tests = """\
+        import fees
+        seen = []
+
+        def test_table():
+            seen.append(True)
+            assert fees.TABLE == [2]
+
+        def test_needs_the_one_before():
+            assert seen
+    """
+    python_project(repo, source, tests)
+    assert results(perform(repo, "update")) == {GAP: "caught fast", "not amount -> amount": "survived plain"}
+    claim = {"status": "caught", "tier": "unit", "by": "tests/test_fees.py::test_needs_the_one_before"}
+    revise(repo, "not amount -> amount", **claim)
+    assert results(perform(repo, "run"))["not amount -> amount"] == "survived plain"
+
+
+def test_a_hang_is_bounded_and_labelled_and_a_crash_is_a_catch(repo):
+    source = "def count(n):\n    while n:\n        n -= 1\n    return n\n\nLOADED = [].pop() if not True else None\n"
+    python_project(repo, source, "def test_it(count):\n    assert count(1) == 0\n")
+    fixture = "import fees, pytest\n\n@pytest.fixture\ndef count():\n    return fees.count\n"
+    repo.write({"tests/conftest.py": fixture}).configure("[tool.gatewright.mutation]\ntimeout = 0.5")
+    found = by_change(perform(repo, "update"))
+    assert (found["n -= 1 -> n += 1"], found["not True -> True"]) == ("timeout", "caught")
+    assert entries(repo)["n -= 1 -> n += 1"]["status"] == "timeout"
+
+
+def test_kill_9_leaves_the_tree_as_it_was_and_no_process(repo, tmp_path):
+    flag = tmp_path / "pid"
+    tests = f"""\
+        import os, pathlib, time, fees
+
+        def test_it():
+            if not fees.ok(1):
+                pathlib.Path({str(flag)!r}).write_text(str(os.getpid()))
+                time.sleep(600)
+    """
+    python_project(repo, "def ok(a):\n    return a >= 1\n", tests).commit()
+    with repo.start("invoke", "mutation.run", env={"TMPDIR": str(tmp_path)}) as child:
+        pid = int(wait_until(lambda: flag.exists() and flag.read_text()))
+        os.kill(child.pid, signal.SIGKILL)
+    wait_until(lambda: is_gone(pid))
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.receipt("mutation.run")["outcome"] == "interrupted"
+
+
+VAULT = f"""{PRAGMA}
+contract Vault {{
+    uint256 public constant LIMIT = 100;
+    address immutable owner = msg.sender;
+    error TooMuch();
+
+    modifier onlyOwner() {{ if (msg.sender != owner) revert(); _; }}
+
+    function take(uint256 amount) external view onlyOwner returns (uint256) {{
+        if (amount > LIMIT) revert TooMuch();
+        uint256 half = amount / LIMIT;
+        return half;
+    }}
+    function metered(uint256 a) external pure returns (bool) {{ return a >= 1; }}
+    function fuzzed(uint256 a) external pure returns (uint256) {{ return a | a; }}
+    function only(uint256 a) external pure returns (uint256) {{ return a ^ a; }}
+    function broken(uint256 a) external pure returns (uint256) {{ return mulUp(a); }}
+    function mulUp(uint256 a) private pure returns (uint256) {{ return a; }}
+}}
+"""
+VAULT_TESTS = f"""{PRAGMA}
+import {{Vault}} from "../src/Vault.sol";
+contract Stranger {{ function take(Vault vault) external view {{ vault.take(0); }} }}
+contract VaultTest {{
+    Vault vault = new Vault();
+
+    function test_limit() public view {{
+        require(vault.take(100) == 1 && vault.take(99) == 0);
+        try vault.take(101) {{ revert(); }}
+        catch (bytes memory why) {{ require(bytes4(why) == Vault.TooMuch.selector); }}
+    }}
+    function test_owner() public {{ try new Stranger().take(vault) {{ revert(); }} catch {{}} }}
+    function test_gas() public view {{ require(vault.metered{{gas: 5000}}(1)); }}
+    function testFuzz_only(uint256 a) public view {{ require(vault.only(a) == 0); }}
+}}
+"""
+
+
+def test_solidity_switches_cover_constants_and_modifiers_and_leave_the_rest_to_the_plain_engine(repo):
+    repo.write({"foundry.toml": FOUNDRY_TOML, "src/Vault.sol": VAULT, "test/Vault.t.sol": VAULT_TESTS})
+    assert results(perform(repo, "update")) == {
+        "100 -> 101": "caught fast",
+        "msg.sender != owner -> false": "caught fast",
+        "msg.sender != owner -> msg.sender == owner": "caught fast",
+        "onlyOwner -> (removed)": "caught fast",
+        "amount > LIMIT -> false": "caught fast",
+        "amount > LIMIT -> amount >= LIMIT": "caught fast",
+        "revert TooMuch(); -> revert();": "caught fast",
+        "amount / LIMIT -> ((amount) + LIMIT - 1) / LIMIT": "caught fast",
+        "a >= 1 -> a > 1": "caught plain",  # its test depends on gas
+        "a | a -> a & a": "survived plain",
+        "a ^ a -> a & a": "caught plain",  # its test is fuzzed
+        "mulUp(a) -> mulDown(a)": "invalid plain",
+    }
+    assert not (repo.root / "out").exists()
+
+
+def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
+    source = """\
+        const LIMIT = 100;
+        export const allowed = (a: number) => a <= LIMIT;
+        export const leaks = (a: number) => a > 0;
+        export const loose = (a: number) => a + a;
+    """
+    tests = """\
+        import { describe, expect, test } from "vitest";
+        import { allowed, leaks } from "../src/fees";
+        describe("fees", () => test("limit", () => expect([allowed(100), allowed(101)]).toEqual([true, false])));
+        test("leak", () => {
+          globalThis.spoiled ||= leaks(0);
+          expect(globalThis.spoiled).toBe(false);
+        });
+    """
+    lend_vitest(repo, "sdk").write({"sdk/src/fees.ts": source, "sdk/test/a.test.ts": tests})
+    assert results(perform(repo, "update")) == {
+        "LIMIT = 100 -> LIMIT = 101": "caught fast",
+        "a <= LIMIT -> a < LIMIT": "caught fast",
+        "a > 0 -> a >= 0": "caught plain",
+        "a + a -> a - a": "survived plain",
+    }
+    assert entries(repo, "sdk/")["a <= LIMIT -> a < LIMIT"]["by"] == "test/a.test.ts > fees > limit"
+
+
+FORK = """
+    [tool.gatewright.fork.base]
+    chain-id = 8453
+    block = 900
+    url-env = ["BASE_RPC_URL"]
+    required = false
+"""
+FORK_TEST = """\
+    import json, os, pathlib, urllib.request, fees
+
+    def read(slot):
+        params = ["0x" + "11" * 20, hex(slot), "0x384"]
+        call = {"jsonrpc": "2.0", "id": 1, "method": "eth_getStorageAt", "params": params}
+        request = urllib.request.Request(os.environ["BASE_RPC_URL"], json.dumps(call).encode())
+        return json.load(urllib.request.urlopen(request))["result"]
+
+    def test_it():
+        BODY
+"""
+
+
+@pytest.fixture
+def forked(repo, monkeypatch):
+    def project(body):
+        repo.configure("[tool.gatewright.mutation]\n" + FORK.replace("    ", ""))
+        test = FORK_TEST.replace("BODY", body)
+        return repo.write({"src/fees.py": "SLOT = 5\n", "tests/fork/test_it.py": test})
+
+    with FakeEndpoint() as endpoint:
+        monkeypatch.setenv("BASE_RPC_URL", endpoint.url)
+        yield project
+
+
+def test_a_catch_by_a_chain_tier_is_labelled_and_kept_while_the_fork_is_unavailable(forked, monkeypatch):
+    repo = forked("assert fees.SLOT == 5")
+    perform(repo, "update")
+    [entry] = entries(repo).values()
+    assert (entry["status"], entry["tier"]) == ("chain", "fork")
+    monkeypatch.delenv("BASE_RPC_URL")
+    (repo.root / ".gatewright/fork").rename(repo.root / ".gatewright/gone")
+    assert perform(repo, "run").outcome == "skipped"
+    perform(repo, "update")
+    assert list(entries(repo).values()) == [entry]
+
+
+def test_a_catch_on_a_fork_must_happen_twice(forked, tmp_path):
+    once = f"pathlib.Path({str(tmp_path / 'failed')!r})"
+    repo = forked(f"assert fees.SLOT == 5 or {once}.exists() or {once}.touch()")
+    assert by_change(perform(repo, "run")) == {"SLOT = 5 -> SLOT = 6": "survived"}
+    assert (tmp_path / "failed").exists()
+
+
+def test_an_endpoints_failure_is_no_catch(forked):
+    repo = forked("assert read(fees.SLOT)")
+    assert by_change(perform(repo.edit("src/fees.py", "5", "4"), "run")) == {"SLOT = 4 -> SLOT = 5": "survived"}
+    repo.edit("src/fees.py", "4", "5")
+    verdict = perform(repo, "update", offline=True)  # only the mutant reads a slot that is not in the cache
+    assert (verdict.exit_code, by_change(verdict)) == (3, {"SLOT = 5 -> SLOT = 6": "error"})
+    assert not (repo.root / "baselines").exists()
