@@ -1,0 +1,1 @@
+"""What a project's differential operations, adapters and tests import."""
