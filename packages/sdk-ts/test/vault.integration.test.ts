@@ -11,6 +11,7 @@ import {
   previewRedeem,
   readState,
   redeem,
+  TransactionFailedError,
   vaultAbi,
 } from "../src/index.js";
 
@@ -20,6 +21,16 @@ const DAY = 86_400n;
 const chain = useChain<"vault" | "asset">({ beforeAll, beforeEach, afterAll });
 const client = createClient({ transport: custom(chain.provider, { retryCount: 0 }), cacheTime: 0 });
 const alice = () => ({ vault: chain.deployment.vault, account: chain.accounts[1] });
+
+/** A client whose wallet changes a transaction, or refuses it, after the simulation. */
+function wallet(change: (transaction: object) => object) {
+  const request = ({ method, params }: { method: string; params: [object] }) =>
+    chain.provider.request({
+      method,
+      params: method === "eth_sendTransaction" ? [change(params[0])] : params,
+    });
+  return createClient({ transport: custom({ request }, { retryCount: 0 }), cacheTime: 0 });
+}
 
 test("a new vault is empty", async () => {
   expect(await readState(client, alice())).toMatchObject({
@@ -79,5 +90,29 @@ describe("with 1,000 dollars, all approved", () => {
     await chain.warp(DAY);
     expect(previewRedeem(await readState(client, alice()), shares).assets).toBe(33_233_333n);
     expect(await redeem(client, { ...alice(), shares })).toMatchObject({ assets: 33_233_333n });
+  });
+
+  test("an account object stands for its address", async () => {
+    const account = { type: "json-rpc", address: alice().account } as const;
+    expect(await readState(client, { ...alice(), account })).toMatchObject({ allowance: 1_000n * DOLLAR });
+  });
+
+  test("a transaction that reverts when mined is an error", async () => {
+    const short = wallet((transaction) => ({ ...transaction, gas: "0x59d8" }));
+    await expect(approve(short, { ...alice(), assets: 1n })).rejects.toThrow(TransactionFailedError);
+  });
+
+  test("a deposit that the wallet cancels is an error", async () => {
+    const cancels = wallet((transaction) => ({ ...transaction, to: alice().account, data: "0x" }));
+    const sent = deposit(cancels, { ...alice(), assets: 100n * DOLLAR });
+    await expect(sent).rejects.toThrow(TransactionFailedError);
+  });
+
+  test("the wallet's own error passes through", async () => {
+    const locked = wallet(() => {
+      throw new Error("the wallet is locked");
+    });
+    const sent = deposit(locked, { ...alice(), assets: 100n * DOLLAR });
+    await expect(sent).rejects.toMatchObject({ details: "the wallet is locked" });
   });
 });

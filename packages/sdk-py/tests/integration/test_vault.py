@@ -1,7 +1,16 @@
 """The SDK against the deployed vault. Every test starts from a clean chain."""
 
 import pytest
-from vault_sdk import VaultError, approve, deposit, preview_deposit, preview_redeem, read_state, redeem
+from vault_sdk import (
+    TransactionFailedError,
+    VaultError,
+    approve,
+    deposit,
+    preview_deposit,
+    preview_redeem,
+    read_state,
+    redeem,
+)
 from vault_sdk.vault_abi import VAULT_ABI
 
 DOLLAR = 10**6
@@ -66,3 +75,21 @@ def test_a_redemption_pays_the_previewed_assets(w3, chain, alice):
     chain.warp(DAY)
     preview = preview_redeem(read_state(w3, **alice), shares)
     assert redeem(w3, **alice, shares=shares).assets == preview.assets == 33_233_333
+
+
+def change_when_sent(monkeypatch, w3, **fields):
+    """As a wallet may, after the simulation."""
+    send = w3.eth.send_transaction
+    monkeypatch.setattr(w3.eth, "send_transaction", lambda transaction: send({**transaction, **fields}))
+
+
+def test_a_transaction_that_reverts_when_mined_is_an_error(monkeypatch, w3, alice):
+    change_when_sent(monkeypatch, w3, gas=23_000)
+    with pytest.raises(TransactionFailedError):
+        approve(w3, **alice, assets=1)
+
+
+def test_a_deposit_that_the_wallet_cancels_is_an_error(monkeypatch, w3, alice):
+    change_when_sent(monkeypatch, w3, to=alice["account"], data="0x")
+    with pytest.raises(TransactionFailedError):
+        deposit(w3, **alice, assets=100 * DOLLAR)
