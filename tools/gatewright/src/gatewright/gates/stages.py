@@ -81,6 +81,8 @@ _BUILT_IN = (
 def known(config: Config) -> dict[str, Stage]:
     """The built-in stages, then the project's own."""
     stages = {stage.name: stage for stage in _BUILT_IN}
+    if config.differential.fork:
+        stages["differential.run"] = stages["differential.run"]._replace(effects=EFFECTS["fork"], lane=lane_of("fork"))
     for stage in _own(config):
         if stage.name in stages or stage.name == "verify":
             raise UsageError(f"pyproject.toml: two stages are named `{stage.name}`.", "Rename your own.")

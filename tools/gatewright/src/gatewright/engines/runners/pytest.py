@@ -85,7 +85,7 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str], report: Pa
         "PYTHONHASHSEED": str(run.seed % 2**32),
     }
     settings = venv.env({**environment.for_tests(run, package.path), **ours, **env})
-    settings["PYTHONPATH"] = ":".join(filter(None, [settings.get("PYTHONPATH"), str(_library_alone(run))]))
+    settings["PYTHONPATH"] = ":".join(filter(None, [settings.get("PYTHONPATH"), str(library_alone(run))]))
     plugins = ["-p", "gatewright.faces.pytest_tier", "-p", "gatewright.faces.pytest_plugin"]
     start = ["tests"] if not package.folder and not pytest_settings(package)["testpaths"] else []
     argv = [*venv.command("pytest"), *plugins, f"--rootdir={package.path}", "-q", "--tb=short", *args, *start]
@@ -113,7 +113,7 @@ def _orders(run: Run, job: Job, report: Path) -> dict[str, object]:
     }
 
 
-def _library_alone(run: Run) -> Path:
+def library_alone(run: Run) -> Path:
     """A folder for PYTHONPATH that holds the plugins, and none of the library's dependencies."""
 
     def link() -> Path:
