@@ -20,7 +20,7 @@ concurrency:
 jobs:
   verify:
     name: verify
-    uses: ./.github/workflows/pipeline.yml
+    uses: ./.github/workflows/pipeline.yml # zizmor: ignore[self-repository] actionlint refuses `$/`
     permissions:
       contents: read
     with:

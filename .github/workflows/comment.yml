@@ -34,7 +34,7 @@ jobs:
         with:
           submodules: recursive
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: "false"
       # Outside the workspace, where it can replace no code. As a pattern, since a run that broke early has none.

@@ -17,7 +17,7 @@ concurrency:
 jobs:
   nightly:
     name: nightly
-    uses: ./.github/workflows/pipeline.yml
+    uses: ./.github/workflows/pipeline.yml # zizmor: ignore[self-repository] actionlint refuses `$/`
     permissions:
       contents: read
     with:

@@ -40,7 +40,7 @@ jobs:
           fetch-depth: 0 # baselines are compared with the merge base
           submodules: recursive
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: ${{ inputs.profile != 'release' }}
           tools: fill
@@ -85,7 +85,7 @@ jobs:
           restore-keys: ${{ matrix.keys-prefix }}
       - id: setup
         if: steps.keys.outputs.cache-matched-key && !steps.entry.outputs.cache-matched-key
-        uses: ./.github/actions/setup
+        uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: ${{ inputs.profile != 'release' }}
           tools: none
@@ -124,7 +124,7 @@ jobs:
           submodules: recursive
           persist-credentials: false
       - id: setup
-        uses: ./.github/actions/setup
+        uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: ${{ inputs.profile != 'release' }}
       - id: build
@@ -194,7 +194,7 @@ jobs:
         with:
           submodules: recursive
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: ${{ inputs.profile != 'release' }}
           tools: none
@@ -249,7 +249,7 @@ jobs:
           fetch-depth: 0
           submodules: recursive
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: ${{ inputs.profile != 'release' }}
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1

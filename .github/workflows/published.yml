@@ -34,7 +34,7 @@ jobs:
           submodules: recursive
           persist-credentials: false
       - id: setup
-        uses: ./.github/actions/setup
+        uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
         with:
           cache: "false"
       - name: Try the published packages

@@ -25,6 +25,6 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/setup # zizmor: ignore[self-repository] actionlint refuses `$/`
       # .ci/run sets up its own environment.
       - run: env -u UV_NO_SYNC .ci/run

@@ -17,7 +17,7 @@ concurrency:
 jobs:
   weekly:
     name: weekly
-    uses: ./.github/workflows/pipeline.yml
+    uses: ./.github/workflows/pipeline.yml # zizmor: ignore[self-repository] actionlint refuses `$/`
     permissions:
       contents: read
     with:

@@ -1,14 +1,14 @@
 """A verdict for GitHub Actions: the step's summary and outputs, annotations, and the pull request's comment."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from gatewright.faces.render import markdown
 from gatewright.faces.render.terminal import headline, plain
 from gatewright.gates import receipts
+from gatewright.gates.ci import places
 from gatewright.gates.execute import Done
 from gatewright.gates.verdict import Table
 
@@ -67,11 +67,12 @@ def annotations(done: Done) -> Iterator[str]:
         return
     level = "error" if done.blocking else "warning"
     failures = sorted((check for check in verdict.checks if check.bad), key=lambda check: not check.line)
-    for check in failures[:MOST_ANNOTATIONS]:
+    located = ((check, place) for check in failures for place in places.of(done.run, check))
+    for check, place in islice(located, MOST_ANNOTATIONS):
         title = " ".join(filter(None, [f"{stage}:", check.package, check.id]))
-        text = "\n".join(filter(None, [check.reason, plain(check.output)[:2000], check.rerun])) or check.outcome
-        place = {"file": _in_workspace(done.run.root / check.file), "line": check.line} if check.file else {}
-        yield _command(level, text, title=title, **place)
+        text = "\n".join(filter(None, [check.reason, plain(place.text)[:2000], check.rerun])) or check.outcome
+        file = place.file and _in_workspace(done.run.root / place.file)
+        yield _command(level, text, title=title, file=file, line=place.line)
     if not failures:
         yield _command(level, headline(done), title=stage)
 
