@@ -129,21 +129,27 @@ class _Target(msgspec.Struct):
     base_sha: str = ""
 
 
+class _Repository(msgspec.Struct):
+    default_branch: str = ""
+
+
 class _Event(msgspec.Struct):
+    repository: _Repository = msgspec.field(default_factory=_Repository)
     pull_request: _Target = msgspec.field(default_factory=_Target)
     merge_group: _Target = msgspec.field(default_factory=_Target)
     before: str = ""
 
 
 def _event_refs() -> list[str]:
-    """The base that a GitHub event names: a pull request's target, or the tip before a push."""
+    """The base that a GitHub event names: a pull request's target, the tip before a push, or the default branch."""
     if not (path := os.environ.get("GITHUB_EVENT_PATH")):
         return []
     event = read_json(Path(path), _Event)
     branch = os.environ.get("GITHUB_BASE_REF")
     refs = [event.pull_request.base.sha, event.merge_group.base_sha, branch and f"origin/{branch}"]
+    default = [f"origin/{name}"] if (name := event.repository.default_branch) else []
     # A new branch reports forty zeros as its previous tip.
-    return [ref for ref in refs if ref] or ([event.before] if event.before.strip("0") else [])
+    return [ref for ref in refs if ref] or ([event.before] if event.before.strip("0") else default)
 
 
 def changed(root: Path, commit: str) -> list[str]:

@@ -79,7 +79,7 @@ class Run:
 
     @property
     def git(self) -> git.State:
-        return self.once("git", lambda: git.state(self.root))
+        return self.once("git", lambda: git.state(self.state.parent))  # `state` sees to it that git ignores it
 
     @property
     def state(self) -> Path:
