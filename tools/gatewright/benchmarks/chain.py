@@ -14,17 +14,17 @@ from itertools import product
 from pathlib import Path
 
 from gatewright.core.toolchain import foundry, node
-from gatewright.engines.chain import helper
 from gatewright.engines.forge import Forge
 from tests.support import BIN, FOUNDRY_TOML, PRAGMA, VM, Repo
 
 from benchmarks.harness import Row, side_by_side
 
 SIZES, WORKERS, FILES = (200, 600), (1, 4), 4
-APE = ("eth-ape>=0.8,<0.9", "ape-foundry>=0.8,<0.9", "pytest-xdist")
+APE = ("eth-ape>=0.8,<0.9", "ape-foundry>=0.8.12,<0.9", "pytest-xdist")
 NODE_PACKAGES = {"prool": "^0.2", "viem": "^2.21", "vitest": "~4.1"}
 
-CONTRACTS = {
+PROJECT = {
+    ".node-version": "22",  # prool needs it
     "foundry.toml": FOUNDRY_TOML,
     "src/Tally.sol": PRAGMA + "contract Tally { uint public total; function add(uint n) external { total += n; } }",
     "script/Deploy.s.sol": f"""{PRAGMA}import "../src/Tally.sol";
@@ -82,7 +82,11 @@ WEB3_FIXTURES = """
         w3.provider.make_request("evm_revert", [snapshot])
 """
 APE_FIXTURES = """
-    import pytest
+    import os, socket, pytest
+
+    # A free port for each worker. Left to itself, Ape would take over any node that it finds on 8545.
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        os.environ["APE_FOUNDRY_HOST"] = f"http://127.0.0.1:{free.getsockname()[1]}"
 
     @pytest.fixture(scope="session")
     def tally(project, accounts):
@@ -96,7 +100,7 @@ APE_TEST = """
         assert not tally.add(amount, sender=accounts[0]).failed
         assert tally.total() == amount
 """
-APE_CONFIG = "ethereum:\n  local:\n    default_provider: foundry\nfoundry:\n  host: auto\n"
+APE_CONFIG = "ethereum:\n  local:\n    default_provider: foundry\n"
 
 VITEST = """
     import { readFileSync } from "node:fs";
@@ -157,7 +161,7 @@ def rows(folder: Path) -> Iterator[Row]:
 
 
 def _contenders(folder: Path) -> dict[str, Command]:
-    ours = Repo.create(folder / "ours").write(CONTRACTS)
+    ours = Repo.create(folder / "ours").write(PROJECT)
     ours.configure('stages.integration.pass-env = ["EACH"]\nchain.deploy.script = "script/Deploy.s.sol"')
     ours.write({"sdk/package.json": {"name": "sdk", "private": True, "devDependencies": NODE_PACKAGES}})
     with ours.run() as run:
@@ -165,7 +169,6 @@ def _contenders(folder: Path) -> dict[str, Command]:
         artifact = json.loads((forge.out / "Tally.sol/Tally.json").read_text())
         tools = node.environment(run, run.workspace.named("sdk", "the benchmark"))
         env = node.path_with(tools.env(dict(os.environ)), foundry.tool(run, "anvil"))
-    helper.link(ours.root)
     built = {"abi": artifact["abi"], "bytecode": artifact["bytecode"]["object"]}
     ours.write({"Tally.json": built, "sdk/Tally.json": built, "tests/integration/conftest.py": OUR_FIXTURES})
     ours.write(_suite("tests/integration/test_{}.py", PYTEST))

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import gatewright
 import pytest
-from gatewright.core.toolchain import node
-from gatewright.engines.chain import helper
 from support import BIN
 
 PYTEST = """
@@ -46,12 +44,16 @@ vitest.describe("with a funded account", () => {
 """
 
 
-@pytest.mark.parametrize("pins", [("pytest==7.4.*", "web3==7.0.*"), ("pytest==8.0.*", "web3==7.*")])
-def test_bare_pytest_in_a_packages_own_environment_finds_the_roots(repo, tmp_path, pins):
+@pytest.mark.parametrize(
+    ("project", "pins"),
+    [(".", ("pytest==7.4.*", "web3==7.0.*")), ("tools/gatewright", ("pytest==8.0.*", "web3==7.*"))],
+)
+def test_bare_pytest_in_a_packages_own_environment_finds_the_roots(repo, tmp_path, project, pins):
     own = tmp_path / "own"
     assert repo.call("uv", "venv", "-q", "--python", sys.executable, own).returncode == 0
     assert repo.call("uv", "pip", "install", "-q", "--python", own, *pins).returncode == 0
-    (repo.root / ".venv").symlink_to(BIN.parent)
+    repo.write({f"{project}/uv.lock": ""})
+    (repo.root / project / ".venv").symlink_to(BIN.parent)
     repo.write({"sdk/pyproject.toml": "[tool.pytest.ini_options]", "sdk/test_it.py": PYTEST})
     env = {"PYTHONPATH": str(Path(gatewright.__file__).parents[1])}
     done = repo.call(str(own / "bin/pytest"), "-q", "-p", "gatewright.faces.pytest_plugin", "sdk", env=env)
@@ -69,8 +71,5 @@ def test_ethers_gets_a_clean_chain_with_no_mention_in_any_manifest(repo, manager
     repo.write({"package.json": root, "sdk/package.json": sdk, "sdk/pay.integration.test.ts": ETHERS})
     if manager.startswith("pnpm"):
         repo.write({"pnpm-workspace.yaml": "packages: [sdk]"})
-    with repo.run() as run:
-        node.environment(run, run.workspace.named("sdk", "this test"))
-    helper.link(repo.root)
     assert repo.nox("integration").returncode == 0
     assert repo.receipt("integration")["counts"]["passed"] == 3

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from gatewright.core.errors import GateFailed, UsageError
+from gatewright.core.errors import CouldNotRun, GateFailed, UsageError
 from gatewright.engines.chain import hook, pool
 from support import FOUNDRY_TOML, PRAGMA, VM
 
@@ -155,6 +155,13 @@ def test_a_damaged_deployment_is_named_and_made_again(repo, caplog, damage):
     stored.write_text(damage(stored.read_text()))
     assert (deployed(repo, "eth_getBalance"), runs(repo)) == (5, 2)
     assert f"{stored.name} is damaged" in caplog.text
+
+
+def test_a_folder_that_cannot_be_written_is_a_fault(repo):
+    commanded(repo, ["config/"]).write({".gatewright/chain": "a file in the way"})
+    with repo.run() as run, pool.serve(run) as served, pytest.raises(CouldNotRun), served.lease():
+        pass
+    assert "Check free space and permissions" in served.faults()[0]
 
 
 @pytest.mark.parametrize(

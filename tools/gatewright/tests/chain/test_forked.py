@@ -109,6 +109,7 @@ def test_under_the_runner_a_dead_node_makes_the_run_an_error(repo):
     """
     done = repo.write({"tests/integration/test_it.py": kills}).nox("integration")
     assert (done.returncode, repo.receipt("integration")["outcome"]) == (1, "error")
+    assert set(repo.outcomes("integration").values()) == {"error"}
     assert "killed by SIGKILL" in done.stdout
 
 

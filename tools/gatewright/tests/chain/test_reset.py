@@ -203,8 +203,7 @@ def test_a_death_is_a_fault_with_signal_and_log_and_the_next_test_still_runs(rep
 
 def test_a_death_that_no_test_noticed_is_a_fault_too(repo):
     with repo.run() as run, pool.serve(run) as served, served.lease() as lease:
-        (node := anvil_of(lease)).kill()
-        wait_until(lambda: is_gone(node.pid))
+        anvil_of(lease).kill()
     assert "SIGKILL" in served.faults()[0]
 
 

@@ -27,6 +27,11 @@ def signed(w3, chain):
     return mined(w3, w3.eth.send_transaction({"from": account.address, "to": TARGET}))
 
 
+def by_strategy(w3, _):
+    w3.eth.set_gas_price_strategy(lambda *_: 7 * 10**9)
+    return w3.eth.get_transaction(w3.eth.send_transaction({"from": w3.eth.accounts[0], "to": TARGET})).gasPrice
+
+
 def batched(w3, _):
     with w3.batch_requests() as batch:
         batch.add(w3.eth.get_code(TARGET))
@@ -51,6 +56,9 @@ CASES = {
     "wrong chain id": (STORES, send(chainId=1), "Web3ValidationError"),
     "lower case": (STORES, send(to=TARGET.lower()), "InvalidAddress"),
     "ens name": (STORES, send(to="vault.eth"), ""),
+    "gas price strategy": (STORES, by_strategy, "7000000000"),
+    "only a tip": (STORES, send(maxPriorityFeePerGas=5), "2000000005"),
+    "no tip": (STORES, send(maxFeePerGas=10**10), "InvalidTransaction"),
     "signed": (STORES, signed, "AttributeDict"),
     "batch": (STORES, batched, "gasLimit"),
     "chain id": (STORES, after_a_new_chain_id, "(31337, 9)"),
@@ -77,7 +85,7 @@ def test_a_transaction_and_a_read_never_ask_for_the_chain_id_and_the_receipt_is_
     monkeypatch.setattr(lease, "exchange", lambda text, calls: methods.append(calls[0][0]) or exchange(text, calls))
     w3.eth.get_transaction_receipt(w3.eth.send_transaction({"from": lease.accounts[0], "to": TARGET}))
     w3.eth.call({"to": TARGET})
-    assert "eth_chainId" not in methods and len(methods) <= 6
+    assert "eth_chainId" not in methods and len(methods) <= 5
 
 
 def test_the_controls(lease):

@@ -17,6 +17,7 @@ from gatewright.core.toolchain import foundry
 from gatewright.engines.chain.rpc import Disconnected, Rpc
 
 _LOG_LINES = 25
+_SILENCE_SECONDS = 2.0
 
 
 class Anvil:
@@ -50,9 +51,9 @@ class Anvil:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def death(self, wait: float = 0) -> CouldNotRun | None:
-        """How it ended, if it has. After a lost connection, `wait` for the exit that may follow."""
-        deadline = time.monotonic() + wait
+    def death(self) -> CouldNotRun | None:
+        """How it ended, if it has. A killed process takes a moment to exit, so one that is silent is waited for."""
+        deadline = time.monotonic() + (0 if self._answers(_SILENCE_SECONDS) else _SILENCE_SECONDS)
         while (code := self._child.poll()) is None:
             if time.monotonic() >= deadline:
                 return None
@@ -89,12 +90,18 @@ class Anvil:
         """Judged by a call and by the system's list of sockets, since `--quiet` hides the banner."""
         import psutil
 
-        with suppress(Disconnected, psutil.Error), closing(Rpc(self.rpc.path, seconds)) as probe:
-            probe.call("eth_chainId")
+        if not self._answers(seconds):
+            return False
+        with suppress(psutil.Error):
             for connection in psutil.Process(self.pid).net_connections("tcp4"):
                 if connection.status == psutil.CONN_LISTEN:
                     self.port = connection.laddr.port
                     return True
+        return False
+
+    def _answers(self, seconds: float) -> bool:
+        with suppress(Disconnected), closing(Rpc(self.rpc.path, seconds)) as probe:
+            return bool(probe.call("eth_chainId"))
         return False
 
 

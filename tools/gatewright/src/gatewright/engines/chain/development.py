@@ -40,7 +40,7 @@ class Served(NamedTuple):
             for fault in set(self.fork.faults() if self.fork else ()) - shown:
                 log.warning("%s", fault)
                 shown.add(fault)
-            time.sleep(0.2)
+            time.sleep(1)
         raise death
 
 

@@ -60,10 +60,10 @@ class Node:
             self._stop()
             self._is_closed = True
 
-    def death(self, wait: float = 0) -> CouldNotRun | None:
+    def death(self) -> CouldNotRun | None:
         """How its anvil ended, unless we ended it."""
         with self._changing:
-            return self.anvil.death(wait) if self._is_up else None
+            return self.anvil.death() if self._is_up else None
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -71,7 +71,7 @@ class Node:
         try:
             yield
         except Disconnected as error:
-            raise self.death(wait=2) or CouldNotRun(f"anvil stopped answering. {error}") from None
+            raise self.death() or CouldNotRun(f"anvil stopped answering. {error}") from None
         except RpcError as error:
             raise self.anvil.trouble(f"anvil refused {error}.") from None
 

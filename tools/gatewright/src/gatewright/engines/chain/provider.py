@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from web3 import Web3
-from web3.middleware import ENSNameToAddressMiddleware, ValidationMiddleware, Web3Middleware
+from web3.middleware import ENSNameToAddressMiddleware, GasPriceStrategyMiddleware, ValidationMiddleware, Web3Middleware
 from web3.providers import JSONBaseProvider
 
 from gatewright.engines.chain.client import Lease
 
 _TAKE_A_TRANSACTION = {"eth_call", "eth_estimateGas", "eth_sendTransaction"}
+_FEES = {"maxFeePerGas", "maxPriorityFeePerGas"}
 _HEX = re.compile("0x[0-9a-fA-F]*")
 
 
@@ -35,10 +36,16 @@ class LeaseProvider(JSONBaseProvider):
 
 
 def connect(lease: Lease) -> Web3:
-    """Two of the default middlewares take half of a call's time to find that they have nothing to do."""
+    """Three of the default middlewares take half of a call's time to find that they have nothing to do."""
     w3 = Web3(LeaseProvider(lease))
-    w3.middleware_onion.replace("validation", _only_when(_can_be_invalid, ValidationMiddleware))
-    w3.middleware_onion.replace("ens_name_to_address", _only_when(_can_hold_a_name, ENSNameToAddressMiddleware))
+
+    def can_set_fees(method: str, params: Any) -> bool:
+        return method == "eth_sendTransaction" and bool(vars(w3.eth).get("_gas_price_strategy") or _FEES & {*params[0]})
+
+    replace = w3.middleware_onion.replace
+    replace("gas_price_strategy", _only_when(can_set_fees, GasPriceStrategyMiddleware))
+    replace("ens_name_to_address", _only_when(_can_hold_a_name, ENSNameToAddressMiddleware))
+    replace("validation", _only_when(_can_be_invalid, ValidationMiddleware))
     return w3
 
 

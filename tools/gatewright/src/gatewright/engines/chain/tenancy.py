@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +40,8 @@ class Tenancy:
 
     def answer(self, method: str, *params: Any) -> Any:
         try:
-            return self._requests[method](*params)
+            with _files_at_fault():
+                return self._requests[method](*params)
         except GatewrightError as error:
             if method in ("lease", "save", "restore", "explain"):
                 self._faults[self._pool.record(error)] = method == "lease"
@@ -106,7 +108,7 @@ class Tenancy:
 
     def _explain(self) -> None:
         """For a worker that has lost its connection to anvil."""
-        raise self._node.death(wait=2) or CouldNotRun("anvil stopped answering.")
+        raise self._node.death() or CouldNotRun("anvil stopped answering.")
 
     def _untold_faults(self) -> list[str]:
         if self._held and (death := self._held.death()):
@@ -114,3 +116,12 @@ class Tenancy:
         untold = [fault for fault in (*self._faults, *self._pool.unattended_faults()) if not self._faults.get(fault)]
         self._faults.update(dict.fromkeys(untold, True))
         return untold
+
+
+@contextmanager
+def _files_at_fault() -> Iterator[None]:
+    """This thread's errors reach no command, and a full disk must not pass for a failed test."""
+    try:
+        yield
+    except OSError as error:
+        raise CouldNotRun(f"{error}.", "Check free space and permissions.") from None

@@ -91,13 +91,19 @@ class Link:
         greeting = json.loads((self._process and self._process.stdout and self._process.stdout.readline()) or "{}")
         if "socket" in greeting:
             return str(greeting["socket"])
-        self._refusal = greeting.get("error") or f"{argv[0]} cannot run Gatewright. Run `uv sync` in {root}."
+        self._refusal = greeting.get("error") or f"{argv[0]} cannot run Gatewright. Run `uv sync` in {_project(root)}."
         raise CouldNotRun(self._refusal)
 
     def _python(self, root: Path) -> str:
         """The repository's own environment has the library's dependencies; this one may not."""
-        usual = root / self._env.get("UV_PROJECT_ENVIRONMENT", ".venv") / "bin" / "python"
+        usual = _project(root) / self._env.get("UV_PROJECT_ENVIRONMENT", ".venv") / "bin" / "python"
         return self._env.get("GATEWRIGHT_PYTHON") or (str(usual) if usual.exists() else sys.executable)
+
+
+def _project(root: Path) -> Path:
+    """Whose environment holds the library: the root's, unless the library has a lockfile of its own."""
+    apart = root / "tools" / "gatewright"
+    return apart if (apart / "uv.lock").exists() else root
 
 
 def _root(start: Path) -> Path:

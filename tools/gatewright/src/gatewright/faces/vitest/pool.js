@@ -28,7 +28,10 @@ export async function reachPool(folder) {
 
 /** @param {string} root */
 async function startPool(root) {
-  const python = pythonOf(root);
+  // The root's environment holds the library, unless the library has a lockfile of its own.
+  const apart = join(root, "tools", "gatewright");
+  const project = existsSync(join(apart, "uv.lock")) ? apart : root;
+  const python = pythonOf(project);
   // It ends when its input does, so also when this worker is killed.
   const child = spawn(python, ["-I", "-m", "gatewright.faces.pool"], {
     cwd: root,
@@ -40,7 +43,7 @@ async function startPool(root) {
   const line = new Promise((done) => createInterface({ input: child.stdout }).once("line", done));
   const greeting = JSON.parse(await Promise.race([line, ended.then(() => "{}")]));
   if (!greeting.socket) {
-    throw new Error(greeting.error ?? `${python} cannot run Gatewright. Run \`uv sync\` in ${root}.`);
+    throw new Error(greeting.error ?? `${python} cannot run Gatewright. Run \`uv sync\` in ${project}.`);
   }
   const rpc = new Rpc(greeting.socket);
   const close = async () => {
@@ -51,9 +54,9 @@ async function startPool(root) {
   return { rpc, close };
 }
 
-/** @param {string} root */
-function pythonOf(root) {
-  const usual = resolve(root, env.UV_PROJECT_ENVIRONMENT ?? ".venv", "bin", "python");
+/** @param {string} project */
+function pythonOf(project) {
+  const usual = resolve(project, env.UV_PROJECT_ENVIRONMENT ?? ".venv", "bin", "python");
   return env.GATEWRIGHT_PYTHON ?? (existsSync(usual) ? usual : "python3");
 }
 
