@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -41,7 +42,8 @@ class Lease:
         self.deployment = Addresses(terms["deployment"])
         self.state = ROOT  # last saved or restored
         self.writes = 0  # sends and cheats so far
-        self._ask = ask
+        self.ask = ask  # the pool
+        self.errors: deque[dict[str, Any]] = deque(maxlen=64)  # anvil's latest, even where a client hid them
         self._saved: set[int] = set()
         self._rpc = Rpc(terms["socket"])
         self._to_report = {name.partition("_")[2]: name for name in terms["report"]}
@@ -65,8 +67,9 @@ class Lease:
                 self.writes += 1
                 self._rpc.wait_until_mined(_MINING_SECONDS)
         except Disconnected:
-            self._ask("explain")
+            self.ask("explain")
             raise
+        self.errors += (each["error"] for each in (reply if isinstance(reply, list) else [reply]) if "error" in each)
         if isinstance(reply, list) or "error" not in reply:
             for method, params in calls:
                 self._note(method, params)
@@ -86,14 +89,14 @@ class Lease:
     def save(self) -> int:
         """Keep the chain as it is now, and return a number for `reset`."""
         reported, self._reported = self._reported, []
-        self.state = self._ask("save", reported) or self.state
+        self.state = self.ask("save", reported) or self.state
         self._saved.add(self.state)
         return self.state
 
     def reset(self, state: int = ROOT) -> None:
         """Return to a saved state, as often as wanted and in any order. By default, to the deployment."""
         reported, self._reported, self._known_chain_id = self._reported, [], None
-        if (socket := self._ask("restore", state, reported)) != self._rpc.path:
+        if (socket := self.ask("restore", state, reported)) != self._rpc.path:
             self._rpc.close()
             self._rpc = Rpc(socket)
         self.state = state
@@ -101,7 +104,7 @@ class Lease:
     def forget_all_but(self, states: Collection[int]) -> None:
         """Free the memory of saved states that will not be wanted again."""
         if unwanted := self._saved - {ROOT, self.state, *states}:
-            self._ask("forget", *unwanted)
+            self.ask("forget", *unwanted)
             self._saved -= unwanted
 
     @contextmanager
@@ -114,15 +117,15 @@ class Lease:
             self.reset(state)
 
     def private_key(self, account: str) -> str:
-        return str(self._ask("key", account))
+        return str(self.ask("key", account))
 
     def faults(self) -> list[str]:
         """What has gone wrong with this chain since the last time of asking."""
-        return list(self._ask("faults"))
+        return list(self.ask("faults"))
 
     def close(self) -> None:
         self._rpc.close()
-        self._ask("release")
+        self.ask("release")
 
     def _note(self, method: str, params: Any) -> None:
         if method.startswith(("anvil_", "hardhat_", "evm_")):

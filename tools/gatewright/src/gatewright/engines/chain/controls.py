@@ -14,7 +14,7 @@ class Chain:
     def __init__(self, lease: Lease) -> None:
         self.url, self.chain_id = lease.url, lease.chain_id
         self.fork = lease.fork or None
-        self._lease = lease
+        self.lease = lease
 
     @property
     def timestamp(self) -> int:
@@ -68,15 +68,15 @@ class Chain:
 
     def private_key(self, account: str) -> str:
         """The well-known key of one of `accounts`, for tests that sign."""
-        return self._lease.private_key(account)
+        return self.lease.private_key(account)
 
     def isolated(self) -> AbstractContextManager[None]:
         """A block whose changes are undone when it ends, as each example of a property test needs."""
-        return self._lease.isolated()
+        return self.lease.isolated()
 
     def rpc(self, method: str, *params: Any) -> Any:
         """Any call that anvil knows."""
-        return self._lease.call(method, *params)
+        return self.lease.call(method, *params)
 
 
 def _quantity(number: int) -> str:

@@ -94,6 +94,12 @@ class Pool:
         """Faults that workers must report, because no runner will."""
         return []
 
+    def differential(self, sdk: str) -> object:
+        """For a test of the differential harness, which can neither read the configuration nor build an SDK."""
+        from gatewright.engines.differential import sdks
+
+        return sdks.prepared(self._run, sdk)
+
     def take(self, target: str) -> tuple[Node, Recipe]:
         """A free node, in whatever state it was left, or a new one."""
         fork = self.forks("", True) if target else None

@@ -36,6 +36,7 @@ class Tenancy:
             "explain": self._explain,
             "faults": self._untold_faults,
             "release": self.close,
+            "differential": pool.differential,
         }
 
     def answer(self, method: str, *params: Any) -> Any:
