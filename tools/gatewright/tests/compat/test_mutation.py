@@ -83,7 +83,8 @@ def test_solidity_operands_are_solcs(repo, package, version):
         folder = npm.install(run, package, version) / "node_modules" / package
         compiler = solc.compiler(run, SOLC).path
     # Only parsed, so a pragma that pins another version may go.
-    texts = {str(path): path.read_text().replace("pragma solidity", "//") for path in folder.rglob("*.sol")}
+    paths = (path for path in folder.rglob("*.sol") if path.is_file())
+    texts = {str(path): path.read_text().replace("pragma solidity", "//") for path in paths}
     request = {
         "language": "Solidity",
         "sources": {name: {"content": text} for name, text in texts.items()},

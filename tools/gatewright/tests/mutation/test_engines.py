@@ -5,7 +5,8 @@ import signal
 
 import pytest
 from fork.fake_endpoint import FakeEndpoint
-from mutation.helpers import GAP, by_change, entries, lend_vitest, perform, python_project, revise
+from gatewright.core.options import Shard
+from mutation.helpers import GAP, by_change, entries, failures, lend_vitest, perform, python_project, revise
 from support import FOUNDRY_TOML, PRAGMA, is_gone, wait_until
 
 
@@ -134,6 +135,7 @@ def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
         export const allowed = (a: number) => a <= LIMIT;
         export const leaks = (a: number) => a > 0;
         export const loose = (a: number) => a + a;
+        export const named = (a: number) => { const b = a; const c = b; return c; };
     """
     tests = """\
         import { describe, expect, test } from "vitest";
@@ -152,6 +154,13 @@ def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
         "a + a -> a - a": "survived plain",
     }
     assert entries(repo, "sdk/")["a <= LIMIT -> a < LIMIT"]["by"] == "test/a.test.ts > fees > limit"
+
+    # Only Vite can tell that this does not compile.
+    defect = 'defects.D = { file = "sdk/src/fees.ts", scope = "named", find = "const c", replace = "const b" '
+    refusal = failures(perform(repo.configure(f"mutation.{defect}}}"), "check"))[0]
+    repo.configure(f"mutation.{defect}, {refusal.split('`')[-2]} }}")
+    alone = next(shard for shard in (Shard(number, 999) for number in range(1, 1000)) if shard.holds("D"))
+    assert by_change(perform(repo, "run", shard=alone)) == {"const c -> const b": "invalid"}
 
 
 FORK = """

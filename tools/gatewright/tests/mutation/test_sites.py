@@ -47,6 +47,12 @@ def changes(suffix, code):
         ("py", "if a:\n  raise E(b + 2)", ["guard: a -> False", 'error: E(b + 2) -> Exception("mutant")']),
         ("py", "x = [a for a in b if a]", ["condition: a -> False"]),
         ("py", "@only_owner\ndef f(): pass", ["modifier: only_owner -> (lambda function: function)"]),
+        ("py", "assert a, 'why'", ["guard: a -> True"]),
+        (
+            "ts",
+            "type A<in out type> = (type extends B ? 2 : 3) | (type extends C ? 4 : 5); x = !a;",
+            ["logic: !a -> !!a"],
+        ),
         ("py", "def f(): return True", ["constant: return True -> return False"]),
         ("py", 'if TYPE_CHECKING:\n  A = 2\nx: L[2] = f"{a + 2}" + b\nlog.info(a + 2)\nT = int | None', []),
     ],

@@ -1,5 +1,6 @@
 """The reference engine: edit a copy, and run the tests with the tiers' own runners."""
 
+import re
 import time
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,17 +20,20 @@ from gatewright.engines.runners.job import Extras, Job, Report
 
 # A mutant may take this many times as long as the unmutated tests, and the configured `timeout` more.
 PATIENCE = 3
+# Vite's words for a file that it cannot parse. vitest_runner.mjs has them too.
+_NOT_PARSED = re.compile("Transform failed|Parse failure|Failed to parse source")
 _FORGE_MEMORIES = [f"FOUNDRY_{kind}_FAILURE_PERSIST_DIR" for kind in ("FUZZ", "INVARIANT")]
 
 
 class Trial(NamedTuple):
-    """One job, run once. `breakdown` is the runner's hang or crash, and `fault` a chain's."""
+    """One job, run once. `breakdown` is the runner's hang or crash, `fault` a chain's, `unbuilt` a compiler's no."""
 
     checks: Sequence[Check] = ()
     seconds: float = 0
     breakdown: Check | None = None
     timed_out: bool = False
     fault: Check | None = None
+    unbuilt: Check | None = None
 
     @property
     def failed(self) -> list[Check]:
@@ -37,7 +41,7 @@ class Trial(NamedTuple):
 
     @property
     def trouble(self) -> Check | None:
-        return self.fault or self.breakdown or next(iter(self.failed), None)
+        return self.unbuilt or self.fault or self.breakdown or next(iter(self.failed), None)
 
 
 class Plain:
@@ -51,18 +55,13 @@ class Plain:
 
     def judge(self, sandbox: Sandbox, mutant: Mutant, ladder: Sequence[Job], recorded: Test | None) -> Outcome:
         """The first job that catches the mutant decides; for a defect, the first with a test that cites it."""
-        if problem := syntax_error(mutant):
-            return Outcome("invalid", output=problem)
+        if sites.breaks_syntax(mutant):
+            return Outcome("invalid", output="It has a syntax error.")
         best = Outcome("survived")
         for job in ladder:
-            self.baseline(sandbox, job)
-            try:
-                outcome = self._judge_by(sandbox, mutant, job, recorded)
-            except GateFailed as error:
-                # A later job may need a build that checks types. It cannot catch what it cannot run.
-                if mutant.source.runner == "forge" or job is ladder[0]:
-                    return Outcome("invalid", output=error.output or str(error))
-                continue
+            outcome = self._judge_by(sandbox, mutant, job, recorded)
+            if outcome.fate == "invalid" and job is not ladder[0]:
+                continue  # it runs, as the first job showed; this one needs a build that checks types too
             if outcome.fate == "caught" and mutant.kind == "defect" and not outcome.cited:
                 best = best if best.by else outcome
             elif outcome.fate != "survived":
@@ -77,7 +76,7 @@ class Plain:
             needed = PATIENCE * self._passing(sandbox, job).seconds
             if needed > limit or not trial.timed_out:
                 trial = self._trial(sandbox, job, mutant, limit + needed)
-        if job.tier == "fork" and trial.trouble and not trial.fault:
+        if job.tier == "fork" and trial.trouble and not (trial.fault or trial.unbuilt):
             trial = _confirmed(trial, self._trial(sandbox, job, mutant, limit))
         return _outcome(sandbox, mutant, job, trial, recorded)
 
@@ -85,8 +84,9 @@ class Plain:
         trial = self._trial(sandbox, job, None, None)
         if bad := trial.trouble:
             error = GateFailed if bad.outcome == "failed" else CouldNotRun
+            cause = bad.id if bad.file else bad.reason.rstrip(".")
             raise error(
-                f"The {job.tier} tests of {job.package.name} do not pass without a mutant: {bad.reason or bad.id}.",
+                f"The {job.tier} tests of {job.package.name} do not pass without a mutant: {cause}.",
                 f"Make `nox -s {job.tier}` pass first.",
                 output=bad.output,
             )
@@ -95,20 +95,16 @@ class Plain:
     def _trial(self, sandbox: Sandbox, job: Job, mutant: Mutant | None, limit: float | None) -> Trial:
         run, job = sandbox.run_for(job)
         with run, sandbox.planted(mutant):
-            compiling = _build(run, job, mutant)
+            try:
+                compiling = _build(run, job, mutant)
+            except GateFailed as error:
+                return Trial(unbuilt=Check.of_error(job.package.name, job.runner, error))
             if limit and job.tier in loan.FOR_TIER:  # a deploy script compiles a mutated contract again
                 limit += PATIENCE * compiling
             with loan.chains(run, loan.FOR_TIER.get(job.tier)) as lent:
                 trial = _tests(run, job, lent, _extras(run, job, mutant), limit)
         self.fork_use += lent.usage()
         return trial._replace(fault=next(iter(lent.faults()), None))
-
-
-def syntax_error(mutant: Mutant) -> str | None:
-    """For a file that cannot be loaded at all. Its tests would fail, and that would look like a catch."""
-    if mutant.source.runner != "forge" and (error := sites.parse(mutant.source, mutant.text).root.find(kind="ERROR")):
-        return f"There is a syntax error in line {error.range().start.line + 1}."
-    return None
 
 
 def limited(run: Run, seconds: float | None) -> Run:
@@ -157,6 +153,8 @@ def _tests(run: Run, job: Job, lent: loan.Loan, extras: Extras, limit: float | N
     seconds = time.monotonic() - started
     tests = [check for check in checks if check.file]
     breakdown = next((check for check in checks if check.bad and not check.file), None)
+    if job.runner == "vitest" and (found := [each for each in checks if each.bad and _NOT_PARSED.search(each.output)]):
+        return Trial(unbuilt=found[0])
     return Trial(tests, seconds, breakdown, timed_out=bool(breakdown and limit and seconds >= limit))
 
 
@@ -168,6 +166,8 @@ def _confirmed(first: Trial, second: Trial) -> Trial:
 
 
 def _outcome(sandbox: Sandbox, mutant: Mutant, job: Job, trial: Trial, recorded: Test | None) -> Outcome:
+    if trial.unbuilt:
+        return Outcome("invalid", output=trial.unbuilt.output or trial.unbuilt.reason)
     if trial.fault:
         return Outcome("error", job.tier, reason=trial.fault.reason, output=trial.fault.output)
     if trial.failed:

@@ -16,7 +16,7 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.engines import loan
 from gatewright.engines.forge import Forge
-from gatewright.engines.mutation import fast, plain
+from gatewright.engines.mutation import fast, plain, sites
 from gatewright.engines.mutation.mutant import Mutant, Outcome, Test
 from gatewright.engines.mutation.sandbox import Sandbox
 from gatewright.engines.report import ForkUse
@@ -103,7 +103,7 @@ class _Court:
 
     def _quickly(self, worker: _Worker, case: Case) -> Outcome | None:
         job, mutant = case.fast_job, case.mutant
-        if not job or plain.syntax_error(mutant):
+        if not job or sites.breaks_syntax(mutant):
             return None
         # Without a record, the test that caught the mutant's neighbour is the best guess.
         scope = (mutant.source.path, mutant.scope)

@@ -26,6 +26,17 @@ const testsOf = (task) => (task.tasks ? task.tasks.flatMap(testsOf) : [task]);
 /** @type {(task: any) => string} */
 const idOf = (task) => (task === task.file ? task.name : `${idOf(task.suite ?? task.file)} > ${task.name}`);
 
+/**
+ * A file that does not parse fails every test, and that is no catch.
+ * @type {(task: any) => boolean}
+ */
+const hasFailed = ({ result }) =>
+  result?.state === "fail" &&
+  !/Transform failed|Parse failure|Failed to parse source/.test(result.errors?.[0]?.message);
+
+/** @type {(file: any) => boolean} */
+const didNotLoad = (file) => hasFailed(file) && file.result.errors?.length > 0;
+
 export default class extends Base {
   #channel = new BroadcastChannel("gatewright");
   /** @type {{ files: string[], test: string | null, stale: string[] } | null} */
@@ -51,7 +62,7 @@ export default class extends Base {
 
   /** @param {any} test */
   async onTaskFinished(test) {
-    if (test.result?.state === "fail") this.#answer.failed.push(idOf(test));
+    if (hasFailed(test)) this.#answer.failed.push(idOf(test));
     if (test.result?.state === "pass") this.#answer.passed += 1;
   }
 
@@ -59,7 +70,7 @@ export default class extends Base {
   async onAfterRunFiles(files) {
     await super.onAfterRunFiles();
     const { failed } = this.#answer;
-    if (failed.length === 0) failed.push(...files.filter((file) => file.result?.state === "fail").map(idOf));
+    if (failed.length === 0) failed.push(...files.filter(didNotLoad).map(idOf));
     if (failed.length > 0 || !this.#order?.files.length) {
       const next = once(this.#channel, "message");
       this.#channel.postMessage(this.#answer);

@@ -2,9 +2,12 @@
 
 import hashlib
 import re
+import warnings
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 
 from gatewright.core.errors import UsageError
 from gatewright.engines.mutation.mutant import Mutant, Source
@@ -24,10 +27,16 @@ def parse(source: Source, text: str | None = None) -> Tree:
 
 
 def mutants(source: Source) -> list[Mutant]:
-    tree, grammar = _checked(source), _GRAMMARS[source.runner]
+    if len(source.text) > MOST_CHARACTERS:
+        raise _refusal(source, f" has over {MOST_CHARACTERS:,} characters.", "Split it, or")
+    tree, grammar = parse(source), _GRAMMARS[source.runner]
     line_ends = [found.end() for found in re.finditer("\n", source.text)]
     found, seen = [], Counter[str]()
     for node, scope in tree.walk(grammar):
+        if node.kind() == "ERROR":  # code that the parser skips would be code that no mutant tests
+            raise _refusal(
+                source, f":{node.range().start.line + 1} cannot be parsed.", "Correct it or, if it is valid,"
+            )
         for site in grammar.sites(tree, node):
             key = digest([source.file, scope, site.kind, *_identity(tree, site)])
             seen[key] += 1  # sites that read alike are told apart by their order
@@ -35,6 +44,23 @@ def mutants(source: Source) -> list[Mutant]:
             id = digest([key, str(seen[key])])
             found.append(Mutant(id, source, line, scope, site.kind, describe(source.text, site), site.edit))
     return sorted(found, key=lambda mutant: mutant.edit.start)
+
+
+def breaks_syntax(mutant: Mutant) -> bool:
+    """Such a file cannot be loaded, so its tests would fail, and that would look like a catch."""
+    source = mutant.source
+    if source.runner == "pytest" and _compiles(source.text):
+        return not _compiles(mutant.text)
+    before, after = (parse(source, text).root.find_all(kind="ERROR") for text in (source.text, mutant.text))
+    return len(after) > len(before)
+
+
+@lru_cache(maxsize=8)
+def _compiles(text: str) -> bool:
+    """Under this Python, which may be older than the package's."""
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError):
+        return bool(compile(text, "", "exec", dont_inherit=True))
+    return False
 
 
 def scopes(source: Source, tree: Tree) -> dict[str, list[Span]]:
@@ -70,13 +96,7 @@ def _identity(tree: Tree, site: Site) -> list[str]:
     return [*before[-_TOKENS_AROUND:], "", *after[:_TOKENS_AROUND]]
 
 
-def _checked(source: Source) -> Tree:
-    """Code that the parser skips would be code that no mutant tests, so it is refused."""
-    remedy = "list the file in `exclude` under [tool.gatewright.mutation]."
-    if len(source.text) > MOST_CHARACTERS:
-        raise UsageError(f"{source.path} has over {MOST_CHARACTERS:,} characters.", f"Split it, or {remedy}")
-    tree = parse(source)
-    if error := tree.root.find(kind="ERROR"):
-        line = error.range().start.line + 1
-        raise UsageError(f"{source.path}:{line} cannot be parsed.", f"Correct it or, if it is valid, {remedy}")
-    return tree
+def _refusal(source: Source, problem: str, remedy: str) -> UsageError:
+    return UsageError(
+        f"{source.path}{problem}", f"{remedy} list the file in `exclude` under [tool.gatewright.mutation]."
+    )

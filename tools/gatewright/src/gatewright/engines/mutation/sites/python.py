@@ -21,7 +21,7 @@ from gatewright.engines.mutation.sites.tree import (
 )
 
 _TEXT = {"string", "concatenated_string"}
-_INERT = {*_TEXT, "type", "decorator", "raise_statement", "assert_statement", "case_pattern", "type_alias_statement"}
+_INERT = {*_TEXT, "type", "decorator", "raise_statement", "case_pattern", "type_alias_statement"}
 _NOT_AT_RUN_TIME = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__\s*==.*", re.DOTALL)
 _MESSAGE = re.compile(r"print|warnings\.warn|(\w+\.)?_?(log|logger|logging|LOG|LOGGER)\.\w+")
 _OPERATIONS = {"binary_operator", "boolean_operator", "comparison_operator", "augmented_assignment"}
@@ -56,6 +56,8 @@ def _sites(tree: Tree, node: SgNode) -> Iterator[Site]:
             yield from _condition(operands(node)[0], node.field("consequence"))
         case "conditional_expression":
             yield from _condition(operands(node)[1], None)
+        case "assert_statement":
+            yield replacing("guard", unwrapped(operands(node)[0]), "True")
         case "raise_statement" if operands(node):
             yield from _error(unwrapped(operands(node)[0]))
         case "call":
@@ -119,7 +121,8 @@ def _rounding_mode(node: SgNode) -> Iterator[Site]:
 def _number(node: SgNode) -> Iterator[Site]:
     context = outer(node)
     if context.kind() != "subscript" and rules.is_rule(node.text(), is_named=_is_constant(context)):
-        yield replacing("constant", node, rules.next_number(node.text()), context)
+        around = outer(context) if context.kind() in ("argument_list", "slice") else context
+        yield replacing("constant", node, rules.next_number(node.text()), around)
 
 
 def _last_name(node: SgNode) -> str:

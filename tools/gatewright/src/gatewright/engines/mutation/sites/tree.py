@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from ast_grep_py import SgNode, SgRoot
@@ -42,14 +44,21 @@ class Grammar(NamedTuple):
 class Tree:
     def __init__(self, text: str, language: str) -> None:
         self.text = text
-        self.root = SgRoot(text, language).root()
-        self.tokens = list(self._tokens())
-        self.words = {token.text for token in self.tokens}
-        self._starts = [token.start for token in self.tokens]
+        # The grammar loses the rest of the file at a type parameter that is named `type`.
+        readable = re.sub(r"\btype(?=\s+extends\b)", "typ_", text) if language in ("typescript", "tsx") else text
+        self.root = SgRoot(readable, language).root()
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return list(self._tokens())
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {token.text for token in self.tokens}
 
     def index(self, offset: int) -> int:
         """The number of the first token at or after `offset`."""
-        return bisect_left(self._starts, offset)
+        return bisect_left(self.tokens, offset, key=itemgetter(0))
 
     def essence(self, start: int, end: int) -> list[str]:
         """The tokens of a span, without comments, layout, quote style or digit separators."""

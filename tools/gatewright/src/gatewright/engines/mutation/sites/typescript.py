@@ -118,7 +118,8 @@ def _number(node: SgNode) -> Iterator[Site]:
         context.kind() == "pair" and span(context)[0] == span(node)[0]
     )
     if not is_key and rules.is_rule(node.text(), is_named=_is_constant(context)):
-        yield replacing("constant", node, rules.next_number(node.text()), context)
+        around = outer(context) if context.kind() == "arguments" else context
+        yield replacing("constant", node, rules.next_number(node.text()), around)
 
 
 GRAMMAR = Grammar(_sites, _scope_of, _is_inert)
