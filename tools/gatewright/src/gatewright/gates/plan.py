@@ -21,7 +21,12 @@ _LEFT_OUT = {
     "weekly": set[str](),
     "release": set[str](),
 }
-_FORESEEN_AS = {"gas.update": "gas.check", "gas.diff": "gas.check", "contracts.update": "contracts.check"}
+_FORESEEN_AS = {
+    "gas.variance": "differential.run",
+    "gas.update": "gas.check",
+    "gas.diff": "gas.check",
+    "contracts.update": "contracts.check",
+}
 
 
 class Step(NamedTuple):
