@@ -8,6 +8,7 @@ Kind = Literal["FALSE_VIABLE", "FALSE_BLOCKED", "NUMBERS"]
 Band = Literal["boundary", "extreme", "middle", "given"]
 # `broken` is the fault of the operation or the SDK; `unreachable` is the chain's or its endpoint's.
 Status = Literal["agreed", "mismatch", "expected", "skipped", "broken", "unreachable"]
+Lane = tuple[str, str]  # an operation, and the SDK that performs it
 
 BANDS: tuple[Band, ...] = ("boundary", "extreme", "middle")
 
@@ -27,12 +28,13 @@ class Sdk(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """What can be known of an operation without a chain. `modes` has their weights."""
+    """What can be known of an operation without a chain. `modes` has their weights; no `sdks` means all."""
 
     name: str
     modes: dict[str, int]
     required: list[str]
     known: list[Registered]
+    sdks: list[str]
 
 
 class Registered(NamedTuple):
@@ -55,6 +57,10 @@ class Order(NamedTuple):
     number: int = 0
     index: int | None = None
     inputs: dict[str, int] | None = None
+
+    @property
+    def lane(self) -> Lane:
+        return self.operation, self.sdk
 
 
 class Draw(NamedTuple):

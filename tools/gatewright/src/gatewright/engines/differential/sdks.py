@@ -14,10 +14,10 @@ _KINDS: dict[str, Kind] = {".py": "python", ".mjs": "node", ".js": "node", ".mts
 def package_of(run: Run, name: str) -> Package | None:
     """None for a package that is gone, where the table allows that."""
     settings = run.config.differential
-    if name not in settings.sdks:
-        raise UsageError(f"{TABLE} has no SDK `{name}`.", suggest(name, settings.sdks))
     if not settings.required and all(package.name != name for package in run.workspace.packages):
         return None
+    if name not in settings.sdks:
+        raise UsageError(f"{TABLE} has no SDK `{name}`.", suggest(name, settings.sdks))
     return run.workspace.named(name, f"`sdks` in {TABLE}")
 
 
