@@ -84,7 +84,7 @@ def test_the_distributions_hold_no_tests(built):
 
 
 def edit_as_told(repo, prose):
-    """Follow each sentence of the form: In `FILE`, delete each line that has `A` or `B`, and the tables `C` and `D`."""
+    """Follow each sentence of the form: In `FILE`, delete some lines, or some tables under `[tool.gatewright]`."""
     for name, rest in re.findall(r"In `([^`]+)`, delete (.*?`)\.", " ".join(prose.split())):
         words, _, tables = (re.findall(r"`([^`]+)`", part) for part in rest.partition("`[tool.gatewright]`"))
         lines = [line for line in repo.read(name).splitlines(True) if not any(word in line for word in words)]

@@ -33,9 +33,6 @@ def test_v4_core(tmp_path):
     repo, settings = adopted("v4-core", tmp_path)
     assert settings == {"isolate": True, "exclude-paths": ["/test/PoolManager.gas.spec.ts"]}
     paths = [f"--path=test/libraries/{name}.t.sol" for name in ("BitMath", "SwapMath", "TickBitmap")]
-    repo.edit(
-        "pyproject.toml", '.spec.ts"]', '.spec.ts", "*.sol", "!BitMath.t.sol", "!SwapMath.t.sol", "!TickBitmap.t.sol"]'
-    )
     assert repo.call("uv", "run", "nox", "-s", "unit", "--", *paths).returncode == 0
     assert repo.call("uv", "run", "invoke", "gas.check", *paths).returncode == 0
-    assert repo.receipt("gas.check")["counts"]["passed"] >= 23
+    assert repo.receipt("gas.check")["counts"]["passed"] == 23

@@ -254,3 +254,10 @@ def test_the_workflows_learn_an_unusual_default_branch_for_good(theirs, script, 
     script("init", theirs.root)
     assert "No unedited file differs" in script("upgrade", theirs.root).stdout
     assert '[main, master, "develop"]' in theirs.read(".github/workflows/ci.yml")
+
+
+@pytest.mark.parametrize(("others", "expected"), [({}, {"tests": False}), ({".gas-snapshot": ""}, None)])
+def test_a_project_that_keeps_only_named_snapshots_gates_only_those(theirs, script, others, expected):
+    result = script("init", theirs.write({**FOUNDRY, "snapshots/A.json": {}, **others}).root)
+    assert settings(theirs).get("gas") == expected
+    assert "gas.check" in result.stdout and "gas.update" not in result.stdout

@@ -8,6 +8,7 @@ from gatewright.gates.coverage import foresight
 from gatewright.gates.gas import subjects
 from gatewright.gates.verdict import listing
 from gatewright.scaffold.detect.findings import Findings
+from gatewright.scaffold.toml_merge import lookup
 
 
 def detect(run: Run, findings: Findings) -> None:
@@ -24,6 +25,9 @@ def _gas(run: Run, findings: Findings) -> None:
     for package, names in kept.items():
         if names:
             findings.found(f"{package.name} has a gas baseline: {' and '.join(names)}.")
+    if kept and _is_unset(run, "tests") and all(names == ["snapshots/"] for names in kept.values()):
+        findings.propose("gas", tests=False)
+        findings.found("Only named gas snapshots are kept, so `gas.tests = false` gates those alone.")
     if any(kept.values()):
         findings.commands.append(("invoke gas.check", "gas against your baseline"))
     if missing := [package.name for package, names in kept.items() if not names]:
@@ -34,3 +38,7 @@ def _gas(run: Run, findings: Findings) -> None:
 def _snapshots(package: Package) -> list[str]:
     named = any(file.startswith("snapshots/") and file.endswith(".json") for file in package.files)
     return [*([subjects.SNAPSHOT] if subjects.SNAPSHOT in package.files else []), *(["snapshots/"] if named else [])]
+
+
+def _is_unset(run: Run, key: str) -> bool:
+    return lookup(run.workspace.owner_of("").pyproject, "tool", "gatewright", "gas", key) is None
