@@ -5,7 +5,7 @@ on:
   pull_request:
   merge_group:
   push:
-    branches: [main, master] # these runs fill the caches that pull requests read
+    branches: [main, master, develop, dev, trunk] # these runs fill the caches that pull requests read
   workflow_dispatch:
     inputs:
       seed:

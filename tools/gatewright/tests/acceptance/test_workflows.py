@@ -195,7 +195,7 @@ def test_every_workflow_works_unchanged_on_a_repository_with_no_chain(github, re
     repo.write({"sums.py": "def one() -> int:\n    return 1\n", **tests})
     repo.write({"noxfile.py": repo.read("noxfile.py").partition("NODES =")[0]})
     settings = '[tool.gatewright.stages."coverage.check"]\nshards = 2\n[tool.pytest.ini_options]\npythonpath = ["."]\n'
-    for profile in ("pr", "nightly", "weekly"):
+    for profile in ("pr", "nightly", "weekly", "release"):
         settings += f'[tool.gatewright.profiles.{profile}]\nwithout = ["lint", "typecheck"]\n'
     assert repo.configure(settings).invoke("coverage.update").returncode == 0
     repo.commit()
@@ -206,6 +206,13 @@ def test_every_workflow_works_unchanged_on_a_repository_with_no_chain(github, re
         assert [*run.jobs] == ["plan", "static", "unit", "coverage.check-1of2", "coverage.check-2of2", "evidence"]
         assert verdicts(run)["coverage.check"] == "passed" and "has no fork test" in verdicts(run)["fork"]
     assert github.on_main("ci.yml", lost_artifacts=["gatewright-results-coverage.check-2of2"]).failed == ["evidence"]
+
+    # The caller is the one that the manual gives.
+    caller = (CHECKOUT / "docs/ci.md").read_text().partition("```yaml\n")[2].partition("  publish:")[0]
+    repo.write({".github/workflows/release.yml": f"on: [push]\n{caller}"}).commit()
+    release = github.on_main("release.yml")
+    assert release.failed == [] and release.receipt("evidence.check")["details"]["clean"]
+    assert not any("restored:" in job.log for job in release.jobs.values())
 
     released = github.on_main("published.yml", "release")
     assert released.failed == [] and "no publishable package" in released.jobs["published"].summary

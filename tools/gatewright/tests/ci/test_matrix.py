@@ -18,7 +18,7 @@ LEGS = [("node", "22"), ("python", "3.12")]
 def project(repo, monkeypatch):
     monkeypatch.setattr(runtimes, "declared", lambda _: LEGS)
     tiers = {f"tests/{tier}/test_{x}.py": TEST for tier in ("unit", "integration", "fork", "e2e") for x in "abcdef"}
-    return repo.write({**tiers, "sums.py": "def one(x):\n    return x + 1\n"}).configure(table()).commit()
+    return repo.write({**tiers, "src/sums.py": "def one(x):\n    return x + 1\n"}).configure(table()).commit()
 
 
 def jobs(repo, profile="pr"):

@@ -7,6 +7,7 @@ They agree because nothing here looks at either.
 from gatewright.core.run import Run
 from gatewright.engines.fork import endpoints
 from gatewright.gates import jobs, selection
+from gatewright.gates.differential import subjects
 from gatewright.gates.plan import Step
 
 
@@ -15,6 +16,8 @@ def forks(step: Step) -> bool:
     config, name = step.run.config, step.stage.name
     if name in config.suites:
         return bool(config.fork) and config.suites[name].chain == "fork"
+    if name == "differential.run":
+        return bool(config.differential.fork)
     measures = {
         "fork": True,
         "gas.check": config.gas.fork,
@@ -35,6 +38,8 @@ def is_optional(step: Step) -> bool:
     if suite := step.run.config.suites.get(step.stage.name):
         has_needs = bool(suite.needs_commands or suite.needs_env)
         return has_needs and not suite.required and selection.of(step.run).in_shard(step.stage.name)
+    if step.stage.name == "differential.run":
+        return has_optional_fork(step) and bool(subjects.chosen(step.run))
     return step.stage.name == "fork" and has_optional_fork(step) and bool(jobs.plan(step.run, "fork"))
 
 

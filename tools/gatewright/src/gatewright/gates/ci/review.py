@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from gatewright.core import options
 from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.options import Shard
+from gatewright.core.workspace import launcher
 from gatewright.engines.report import Check, CheckOutcome
 from gatewright.gates import selection
 from gatewright.gates.ci import admission, needs, parts, shards
@@ -17,7 +18,7 @@ from gatewright.gates.verdict import listing
 Receipts = Mapping[Shard | None, Receipt]
 
 # Only by running do these learn that a shard or a change leaves them nothing to judge.
-_SKIP_WHEN_NARROWED = ("audit.quality", "audit.scope", "mutation.check", "mutation.run")
+_SKIP_WHEN_NARROWED = ("audit.quality", "audit.scope", "differential.run", "mutation.check", "mutation.run")
 
 
 def of_step(step: Step, found: Sequence[Receipt], tree: admission.Tree) -> Check:
@@ -121,6 +122,5 @@ def _rerun(step: Step) -> str:
     given = step.run.options
     flags = {"--forge-profile": given.forge_profile, "--node": given.node, "--python": given.python}
     words = [word for flag, value in flags.items() if value for word in (flag, value)]
-    return shlex.join(
-        ["uv", "run", "invoke", "verify", "--only", step.stage.name, *words, *["--changed"] * given.changed]
-    )
+    command = [*launcher(step.run.root), "invoke", "verify", "--only", step.stage.name]
+    return shlex.join([*command, *words, *(["--changed"] if given.changed else [])])

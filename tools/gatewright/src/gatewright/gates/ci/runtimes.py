@@ -26,7 +26,7 @@ def _sessions(run: Run) -> list[_Session]:
         return []
     argv = [sys.executable, "-m", "nox", "--list", "--json", "--session", "matrix"]
     listed = process.run(argv, env=environment.for_installers(run), cwd=run.root)
-    if "Sessions not found" in listed.stderr:
+    if re.search("Sessions not found|No sessions found", listed.stderr):
         return []
     listed.require("`nox --list`", "Correct noxfile.py.", UsageError)
     # Whatever noxfile.py prints comes first.
