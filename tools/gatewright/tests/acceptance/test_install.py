@@ -102,5 +102,5 @@ def test_each_example_package_can_be_removed_as_the_new_readme_says(desk, packag
     edit_as_told(made, prose)
     desk.sh(f"cd {made.root.name}\n{commands}")
     made.commit()
-    desk.sh(f"cd {made.root.name}\nuv run invoke verify --quiet")
+    desk.sh(f"cd {made.root.name}\nuv run invoke verify --quiet --profile nightly --forge-profile default")
     assert not (made.root / "packages" / package).exists() and made.git("status", "--porcelain") == ""

@@ -250,10 +250,10 @@ def test_without_a_registry_it_says_what_is_left_to_do(theirs, script, monkeypat
 
 def test_the_workflows_learn_an_unusual_default_branch_for_good(theirs, script, source, whole_source):
     source[".github/workflows/ci.yml"] = whole_source[".github/workflows/ci.yml"]
-    theirs.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop")
+    theirs.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/v2")
     script("init", theirs.root)
     assert "No unedited file differs" in script("upgrade", theirs.root).stdout
-    assert '[main, master, "develop"]' in theirs.read(".github/workflows/ci.yml")
+    assert ', "v2"]' in theirs.read(".github/workflows/ci.yml")
 
 
 @pytest.mark.parametrize(("others", "expected"), [({}, {"tests": False}), ({".gas-snapshot": ""}, None)])

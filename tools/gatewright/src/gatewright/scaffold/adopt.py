@@ -56,7 +56,7 @@ def _has_library(root: Path) -> bool:
 
 
 def _vendor(draft: Draft, template: Template, summary: Summary) -> None:
-    ours = managed.compare(draft.root, template, Record(version="0", branch=_unusual_branch(draft.root)))
+    ours = managed.compare(draft.root, template, Record(version="0", branch=_default_branch(draft.root)))
     draft.add({**ours.write, **ours.record_file})
     summary.found += [f"{old} is yours, so Gatewright's is {new}." for old, new in ours.record.renamed.items()]
     summary.attention += [f"{name} is yours, so Gatewright's was not written." for name in ours.in_conflict]
@@ -67,10 +67,10 @@ def _vendor(draft: Draft, template: Template, summary: Summary) -> None:
         )
 
 
-def _unusual_branch(root: Path) -> str | None:
+def _default_branch(root: Path) -> str | None:
     """Pushes to the default branch fill the caches that pull requests read."""
     name = git.call(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").stdout.strip().removeprefix("origin/")
-    return None if name in ("", "main", "master") else name
+    return name or None
 
 
 def _save(draft: Draft, placement: home.Placement | None, summary: Summary) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ from gatewright.scaffold.gather import File
 from gatewright.scaffold.record import Record, digest
 from gatewright.scaffold.template import Template, rewritten
 
-_BRANCHES = "branches: [main, master]"
+_BRANCHES = re.compile(r"(?<=branches: \[)main, [^\]]*")
 
 
 @dataclass
@@ -84,11 +85,13 @@ def _unit(name: str) -> str:
 
 
 def _github(github: Mapping[str, File], choices: Record) -> dict[str, File]:
-    branches = {_BRANCHES: f"{_BRANCHES[:-1]}, {json.dumps(choices.branch)}]"} if choices.branch else {}
+    def with_branch(listed: re.Match[str]) -> str:
+        known = choices.branch in (None, *listed[0].split(", "))
+        return listed[0] if known else f"{listed[0]}, {json.dumps(choices.branch)}"
 
     def adapt(text: str) -> str:
-        for old, new in (choices.renamed | branches).items():
+        for old, new in choices.renamed.items():
             text = text.replace(old, new)
-        return text
+        return _BRANCHES.sub(with_branch, text)
 
     return {adapt(name): rewritten(file, adapt) for name, file in github.items()}

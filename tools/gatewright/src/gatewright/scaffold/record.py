@@ -17,8 +17,7 @@ SCHEMA = 1
 class Record(msgspec.Struct, kw_only=True):
     """`files` has the digest of each path as it was written.
 
-    `renamed` maps a workflow or an action to the name that it got. `branch` is the default branch, where the
-    workflows would not know it.
+    `renamed` maps a workflow or an action to the name that it got. `branch` is the default branch, if it is known.
     """
 
     schema: int = SCHEMA
