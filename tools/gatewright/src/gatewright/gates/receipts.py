@@ -24,6 +24,7 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     outcome: Outcome
     reason: str | None
     complete: bool
+    gate_complete: bool = True
     seed: int
     counts: dict[str, int]
     checks: list[Check]
@@ -68,6 +69,7 @@ def _receipt(run: Run, verdict: Verdict, seconds: float) -> Receipt:
         outcome=verdict.outcome,
         reason=verdict.reason,
         complete=verdict.complete and not narrowing,
+        gate_complete=verdict.complete,
         seed=run.seed,
         counts=verdict.counts,
         checks=[msgspec.structs.replace(c, output="", rerun="") if c.output or c.rerun else c for c in verdict.checks],
