@@ -1,52 +1,28 @@
 """On a real module in each language, with its authors' tests, the fast engines give the plain one's verdicts."""
 
 import json
-import shutil
 
 import pytest
 from compat import projects
 from gatewright.core import process
-from gatewright.core.toolchain import npm, solc, uv
+from gatewright.core.toolchain import npm, solc
 from gatewright.engines.mutation.sites import precedence, solidity
 from gatewright.engines.mutation.sites.tree import Tree, parts, span
+from mutation import third_party
 from mutation.helpers import assert_engines_agree, lend_vitest
-from support import SOLC, Repo
-
-
-def only(module):
-    return f'[tool.gatewright.mutation]\nexclude = ["*.*", "!{module}"]\n'
-
-
-def keep_only(folder, pattern, names):
-    for path in folder.rglob(pattern):
-        if path.name not in names:
-            path.unlink()
+from support import SOLC
 
 
 def test_solmates_erc4626(tmp_path):
-    root = projects.unpack("solmate", tmp_path / "solmate")
-    keep_only(root / "src/test", "*.t.sol", {"ERC4626.t.sol"})
-    repo = Repo.create(root).configure(only("/src/*/ERC4626.sol") + projects.SOLMATE_SETTINGS).commit()
-    assert assert_engines_agree(repo) >= 10
+    assert assert_engines_agree(third_party.solmate(tmp_path / "solmate")) >= 10
 
 
-def test_zods_parse_utilities(repo):
-    with repo.run() as run:
-        zod = npm.install(run, "zod", "4.1.12") / "node_modules/zod"
-    shutil.copytree(zod / "src/v3", repo.root / "zod/src", ignore=shutil.ignore_patterns("benchmarks"))
-    tests = {f"{name}.test.ts" for name in ("error", "object", "parseUtil", "array")}
-    keep_only(repo.root / "zod/src", "*.test.ts", tests)
-    alias = 'export default { resolve: { alias: { "zod/v3": import.meta.dirname + "/src/index.ts" } } };'
-    lend_vitest(repo, "zod").write({"zod/vitest.config.js": alias}).configure(only("parseUtil.ts")).commit()
-    assert assert_engines_agree(repo) >= 20
+def test_zods_parse_utilities(tmp_path):
+    assert assert_engines_agree(lend_vitest(third_party.zod(tmp_path / "zod"), ".")) >= 20
 
 
-def test_toolzs_dictionary_functions(repo, tmp_path):
-    with repo.run() as run:
-        uv.call(run, ["pip", "install", "--target", tmp_path / "site", "toolz==1.0.0"], tmp_path).require("uv")
-    shutil.copytree(tmp_path / "site/toolz", repo.root / "toolz", ignore=shutil.ignore_patterns("tests"))
-    repo.write({"tests/test_dicttoolz.py": (tmp_path / "site/toolz/tests/test_dicttoolz.py").read_bytes()})
-    assert assert_engines_agree(repo.configure(only("dicttoolz.py")).commit()) >= 20
+def test_toolzs_dictionary_functions(tmp_path):
+    assert assert_engines_agree(third_party.toolz(tmp_path / "toolz")) >= 20
 
 
 def nodes(value):

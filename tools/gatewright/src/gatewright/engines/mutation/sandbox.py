@@ -32,7 +32,8 @@ class Sandbox:
         self._origin = run
         self.root = run.scratch("mutation", outside=True) / "tree"
         _Copier(like.root if like else run.root, self.root).folder(Path())
-        self._share_state()
+        if (deployments := run.state / "chain").is_dir():  # a copy, or a mutant's would displace the user's
+            shutil.copytree(deployments, self.root / ".gatewright/chain")
 
     @contextmanager
     def planted(self, mutant: Mutant | None) -> Iterator[None]:
@@ -73,16 +74,6 @@ class Sandbox:
 
         ours = [str(self.root / root) for root in run.once("python roots", roots)]
         return os.pathsep.join(filter(None, [*ours, run.config.env.get("PYTHONPATH")]))
-
-    def _share_state(self) -> None:
-        """The fork cache is the real one. Deployments are copied: a mutant's must not displace the user's."""
-        theirs, ours = self._origin.state, self.root / ".gatewright"
-        ours.mkdir()
-        if self._origin.config.fork:
-            (theirs / "fork").mkdir(exist_ok=True)
-            (ours / "fork").symlink_to(theirs / "fork")
-        if (theirs / "chain").is_dir():
-            shutil.copytree(theirs / "chain", ours / "chain")
 
 
 def _has_python(run: Run, name: str) -> bool:
