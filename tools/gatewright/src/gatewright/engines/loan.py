@@ -63,5 +63,6 @@ def chains(run: Run, kind: ChainKind | None) -> Iterator[Loan]:
         if kind == "fork":
             from gatewright.engines.fork import session
 
-            fork = stack.enter_context(session.serve(run))
+            # A copy of the tree forks the real tree's chain, through the real tree's cache.
+            fork = stack.enter_context(session.serve(run.origin.within(run.stage, run.lane) if run.origin else run))
         yield Loan(stack.enter_context(pool.serve(run, fork)), fork)
