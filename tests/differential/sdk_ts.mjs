@@ -7,6 +7,7 @@ const client = (world) =>
   createClient({ transport: custom(world.provider, { retryCount: 0 }), cacheTime: 0 });
 const position = (world) => ({ vault: world.deployment.vault, account: world.accounts[1] });
 
+/** @type {import("gatewright").Adapter} */
 export const Deposit = {
   async preview(world, inputs) {
     const state = await readState(client(world), position(world));
@@ -16,6 +17,7 @@ export const Deposit = {
   execute: (world, { assets }) => deposit(client(world), { ...position(world), assets }),
 };
 
+/** @type {import("gatewright").Adapter} */
 export const Redeem = {
   async preview(world, inputs) {
     const state = await readState(client(world), position(world));

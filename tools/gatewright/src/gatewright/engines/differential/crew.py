@@ -56,6 +56,7 @@ class Worker:
         finally:
             watchdog.cancel()
         if isinstance(answer, GatewrightError):
+            answer.output = answer.output or (self._child.tail() if isinstance(answer, CouldNotRun) else "")
             raise answer
         return answer
 
@@ -67,6 +68,7 @@ class Crew:
         self.loan, self.fork = lent, fork
         self._run, self._cleanup = run, cleanup
         self._pythons = {each.name: _python_for(run, each) for each in packages}
+        self._preload = "web3" if any(sdks.kind_of(run, each) == "python" for each in packages) else "eth_abi"
         self._workers: dict[tuple[int, str], Worker] = {}
         self.sdks: dict[str, Sdk] = {}
 
@@ -96,7 +98,8 @@ class Crew:
                 for order in waiting:
                     if stopped.is_set():
                         break
-                    work(self.worker(order.sdk, seat), order)
+                    with _naming(order):
+                        work(self.worker(order.sdk, seat), order)
             except BaseException:
                 stopped.set()
                 raise
@@ -114,7 +117,7 @@ class Crew:
         run = self._run
         env = {**environment.for_tests(run), **self.loan.env, "PYTHONHASHSEED": "0"}
         env["PYTHONPATH"] = ":".join(filter(None, [env.get("PYTHONPATH"), str(library_alone(run))]))
-        argv = [interpreter, "-P", "-m", "gatewright.engines.differential.worker"]
+        argv = [interpreter, "-P", "-m", "gatewright.engines.differential.worker", self._preload]
         child = self._cleanup.enter_context(process.Child(argv, env=env, cwd=run.root, streams="pipe"))
         self._workers[seat, interpreter] = Worker(child, run.config.differential.timeout)
         return self._workers[seat, interpreter]
@@ -128,6 +131,16 @@ def hired(run: Run, packages: Sequence[Package], fork: str | None) -> Iterator[C
     """Ask its `loan` for faults after the block."""
     with loan.chains(run, "fork" if fork else "local") as lent, ExitStack() as cleanup:
         yield Crew(run, packages, lent, fork or "", cleanup)
+
+
+@contextmanager
+def _naming(order: Order) -> Iterator[None]:
+    """A case that hangs or kills its worker leaves no trial to replay."""
+    try:
+        yield
+    except CouldNotRun as error:
+        case = "" if order.serial is None else f"case {order.serial}, "
+        raise CouldNotRun(f"{error} It was at {case}{order.operation} in {order.sdk}.", output=error.output) from None
 
 
 def _python_for(run: Run, package: Package) -> str:

@@ -23,12 +23,15 @@ Point = tuple[str, int]  # an input, and a value for it
 _WIDTHS = (2**53 + 1, 2**64, 2**96, 2**128 - 1, 2**128, 2**255)
 
 
-def deal(weights: Mapping[Card, int], number: int, *key: object) -> tuple[Card, int]:
-    """The `number`th card of an endless run of shuffled decks, and how many like it came before."""
+def deal(weights: Mapping[Card, int], number: int, *key: object, each_first: bool = False) -> tuple[Card, int]:
+    """The `number`th card of an endless run of shuffled decks, and how many like it came before.
+
+    With `each_first`, a deck begins with one of every card.
+    """
     cards, unit = list(weights), gcd(*weights.values())
     copies = tuple(weight // unit for weight in weights.values())
     decks, place = divmod(number, sum(copies))
-    deck = _shuffled(copies, (*key, decks))
+    deck = _shuffled(copies, (*key, decks), each_first)
     return cards[deck[place]], decks * copies[deck[place]] + deck[:place].count(deck[place])
 
 
@@ -75,14 +78,14 @@ def _ordinary(amount: Amount, *key: object) -> int:
 
 
 @lru_cache(maxsize=256)
-def _shuffled(copies: tuple[int, ...], key: tuple[object, ...]) -> list[int]:
+def _shuffled(copies: tuple[int, ...], key: tuple[object, ...], each_first: bool) -> list[int]:
     """A card's copies are spread evenly, so part of a deck is in proportion too."""
     spots = (
-        ((copy * 2**32 + _between(0, 2**32 - 1, *key, card, copy)) // count, card)
+        (each_first and copy > 0, (copy * 2**32 + _between(0, 2**32 - 1, *key, card, copy)) // count, card)
         for card, count in enumerate(copies)
         for copy in range(count)
     )
-    return [card for _, card in sorted(spots)]
+    return [card for *_, card in sorted(spots)]
 
 
 def _between(low: int, high: int, *key: object) -> int:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["FALSE_VIABLE", "FALSE_BLOCKED", "NUMBERS"]
 Band = Literal["boundary", "extreme", "middle", "given"]
-# `broken` is the fault of the operation or the SDK; `unreachable` is the chain's or its endpoint's.
-Status = Literal["agreed", "mismatch", "expected", "skipped", "broken", "unreachable"]
+# `broken` is the fault of the operation or the SDK. A chain that gives way has no status: it raises.
+Status = Literal["agreed", "mismatch", "expected", "skipped", "broken"]
 Lane = tuple[str, str]  # an operation, and the SDK that performs it
 
 BANDS: tuple[Band, ...] = ("boundary", "extreme", "middle")
@@ -25,6 +25,7 @@ class Sdk(NamedTuple):
     max_skipped_percent: float
     timeout: float
     launcher: list[str]
+    configured: list[str]  # the names of all SDKs
 
 
 class Outline(NamedTuple):
@@ -55,7 +56,7 @@ class Order(NamedTuple):
     mode: str
     seed: int = 0
     number: int = 0
-    index: int | None = None
+    serial: int | None = None  # its index in the run
     inputs: dict[str, int] | None = None
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from gatewright.core.errors import CouldNotRun, UsageError
+from gatewright.core.errors import GatewrightError, UsageError, suggest
 from gatewright.engines.chain.client import Lease
 from gatewright.engines.differential import adapters, compare, gas, generate, loading, shrink
 from gatewright.engines.differential.attempt import Broken, Refusal, attempt, require_endpoint
@@ -21,7 +21,7 @@ class Rig:
     def __init__(self, lease: Lease, sdks: Sequence[Sdk]) -> None:
         self._sdks = {sdk.name: sdk for sdk in sdks}
         self._operations = loading.operations(sdks[0].operations)
-        self._weights = sdks[0].weights
+        self._weights, self._configured = sdks[0].weights, sdks[0].configured
         self._world = World(lease)
         self._scenes = Scenes(self._world)
         self._adapters: dict[str, adapters.Adapter] = {}
@@ -31,14 +31,19 @@ class Rig:
             adapter.close()
 
     def outlines(self) -> list[Outline]:
-        return [loading.outline(name, operation) for name, operation in self._operations.items()]
+        outlines = [loading.outline(name, operation) for name, operation in self._operations.items()]
+        for each in outlines:
+            for sdk in (*each.sdks, *(known.sdk for known in each.known if known.sdk)):
+                if sdk not in self._configured:  # a mistyped name would leave an SDK unchecked
+                    raise UsageError(f"`{each.name}` names `{sdk}`, which is no SDK.", suggest(sdk, self._configured))
+        return outlines
 
     def trial(self, order: Order) -> Trial:
         drawn = _NO_CASE
         try:
             scene, drawn = self._case(order, self._weights)
             finding = self._judge(scene, order, drawn.inputs)
-        except UsageError:
+        except GatewrightError:
             raise
         except Exception as error:
             finding = self._trouble(error)
@@ -49,7 +54,7 @@ class Rig:
 
         def still_shows(mode: str, inputs: dict[str, int]) -> bool:
             nonlocal found
-            tried = self.trial(found.order._replace(mode=mode, inputs=inputs, index=None))
+            tried = self.trial(found.order._replace(mode=mode, inputs=inputs, serial=None))
             if shows := (tried.finding.status, tried.finding.kind) == ("mismatch", found.finding.kind):
                 found = tried
             return shows
@@ -76,7 +81,7 @@ class Rig:
             for delay in delays:
                 self._scenes.enter(scene, drawn.inputs)
                 samples.append(gas.sample(self._world, sent, delay))
-        except UsageError:
+        except GatewrightError:
             raise
         except Exception as error:
             return Trial(order, drawn, self._trouble(error)), []
@@ -114,12 +119,7 @@ class Rig:
         return self._adapters[sdk.name]
 
     def _trouble(self, error: Exception) -> Finding:
-        try:
-            require_endpoint(self._world)
-        except CouldNotRun as cause:
-            error = cause
-        if isinstance(error, CouldNotRun):
-            return Finding("unreachable", str(error), output=error.output)
+        require_endpoint(self._world)
         if isinstance(error, Skip):
             return Finding("skipped", str(error))
         if isinstance(error, Broken):

@@ -19,7 +19,7 @@ class Schedule:
     def at(self, index: int) -> Order:
         turn, lane = divmod(index, len(self.lanes))
         operation, sdk = self.lanes[lane]
-        mode, number = deal(self.outlines[operation].modes, turn, self._seed, operation)
+        mode, number = deal(self.outlines[operation].modes, turn, self._seed, operation, each_first=True)
         return Order(operation, sdk, mode, self._seed, number, index)
 
     def first(self, count: int, lanes: Collection[Lane]) -> list[Order]:
@@ -30,7 +30,7 @@ class Schedule:
 
     def share(self, orders: Sequence[Order], number: int, of: int) -> list[Order]:
         """One shard's part. It gets every lane, if there are cases enough."""
-        return [each for each in orders if (each.index or 0) // len(self.lanes) % of == number - 1]
+        return [each for each in orders if (each.serial or 0) // len(self.lanes) % of == number - 1]
 
     def examples(self, lanes: Collection[Lane]) -> Iterator[Order]:
         """The cases that must show the known mismatches."""

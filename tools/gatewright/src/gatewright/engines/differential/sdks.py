@@ -46,6 +46,7 @@ def prepared(run: Run, name: str) -> Sdk | None:
         max_skipped_percent=settings.max_skipped_percent,
         timeout=settings.timeout,
         launcher=launcher(run.root),
+        configured=list(settings.sdks),
     )
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing
 
-from gatewright.core.errors import CouldNotRun, GatewrightError, UsageError
+from gatewright.core.errors import GatewrightError, UsageError
 from gatewright.engines.chain.controls import Chain
-from gatewright.engines.differential.records import Order, Sdk, Trial
+from gatewright.engines.differential.records import Sdk
 from gatewright.engines.differential.rig import Rig
 from gatewright.engines.differential.schedule import Schedule, by_scene
 from gatewright.engines.differential.tally import Tally, replay, stale, told
@@ -37,21 +37,14 @@ def _problems(rig: Rig, sdk: Sdk, fork: str | None, cases: int, seed: int) -> It
         raise UsageError(f"There is no case to run for {sdk.name}.", "Check `cases`, and the operations' `sdks`.")
     orders = schedule.first(cases * len(schedule.lanes), schedule.lanes)
     for order in by_scene(orders):
-        tally.add(_tried(rig, order))
+        tally.add(rig.trial(order))
     for first in tally.firsts.values():
         simple = rig.shrunk(first) if first.finding.kind else first
         yield f"{first.order.operation}: {told(simple)}\n{simple.finding.output}  replay: {replay(simple, sdk, fork)}"
     for order in schedule.examples(schedule.lanes):
-        if problem := stale(_tried(rig, order), schedule.outlines[order.operation]):
+        if problem := stale(rig.trial(order), schedule.outlines[order.operation]):
             yield f"{order.operation}: {problem}"
     for (operation, _), problem in tally.shortfalls(schedule.lanes, schedule.outlines, orders, sdk.max_skipped_percent):
         yield f"{operation}: {problem}"
     for ((operation, _), what), count in tally.expected.items():
         print(f"{operation}: {count} expected, {what}")
-
-
-def _tried(rig: Rig, order: Order) -> Trial:
-    trial = rig.trial(order)
-    if trial.finding.status == "unreachable":
-        raise CouldNotRun(trial.finding.detail, output=trial.finding.output)
-    return trial

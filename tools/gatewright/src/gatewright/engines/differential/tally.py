@@ -37,7 +37,7 @@ class Tally:
         elif finding.status in ("mismatch", "broken"):
             row["failed"] += 1
             key = (order.lane, finding.kind or finding.status)
-            self.firsts[key] = min(self.firsts.get(key, trial), trial, key=lambda each: each.order.index or 0)
+            self.firsts[key] = min(self.firsts.get(key, trial), trial, key=lambda each: each.order.serial or 0)
 
     def shortfalls(
         self, lanes: Sequence[Lane], outlines: Mapping[str, Outline], whole: Sequence[Order], most_skipped: float

@@ -5,7 +5,9 @@ from __future__ import annotations
 import gc
 import os
 import pickle
+import sys
 from contextlib import ExitStack, closing, suppress
+from importlib import import_module
 from typing import IO, Any
 
 from gatewright.core.errors import CouldNotRun, GatewrightError
@@ -19,7 +21,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # the project's code may print
     with suppress(ImportError):
-        import eth_abi  # noqa: F401 - while the harness is still building SDKs
+        import_module(sys.argv[1])  # while the harness is still building SDKs
+    gc.freeze()  # or each collection walks all that web3 has loaded
     with suppress(EOFError), ExitStack() as cleanup:
         _serve(orders, answers, cleanup)
 
@@ -47,5 +50,4 @@ def _serve(orders: IO[bytes], answers: IO[bytes], cleanup: ExitStack) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(20_000)  # a full collection walks all that web3 has loaded
     main()

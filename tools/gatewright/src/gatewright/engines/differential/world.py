@@ -87,4 +87,6 @@ def _parsed(signature: str) -> tuple[bytes, list[str], list[str]]:
 def _types(listed: str) -> list[str]:
     from eth_abi.grammar import normalize, parse
 
-    return [] if listed == "()" else [each.to_type_str() for each in parse(normalize(listed)).components]
+    if listed == "()":
+        return []
+    return [each.to_type_str() for each in parse(normalize(listed)).components]  # type: ignore[no-untyped-call]

@@ -34,7 +34,7 @@ class Report:
 
     def add(self, trial: Trial) -> None:
         self.tally.add(trial)
-        self.cases.append((trial.order.index or 0, self._check(trial)))
+        self.cases.append((trial.order.serial or 0, self._check(trial)))
         if trial.finding.status == "mismatch":
             self._kinds[str(trial.finding.kind)] += 1
 
@@ -69,7 +69,7 @@ class Report:
 
     def _check(self, trial: Trial) -> Check:
         order, finding = trial.order, trial.finding
-        name = f"{order.operation} {trial.spelled if order.index is None else f'#{order.index}'}"
+        name = f"{order.operation} {trial.spelled if order.serial is None else f'#{order.serial}'}"
         if finding.status == "agreed":
             return Check(order.sdk, name, "passed")
         outcome = _OUTCOMES.get(finding.status, "failed")
@@ -78,13 +78,13 @@ class Report:
 
     def _firsts(self) -> Iterator[Check]:
         """One of each kind comes first, with all that is known of it."""
-        for first in sorted(self.tally.firsts.values(), key=lambda each: each.order.index or 0):
-            check, simple = self._check(first), self.shrunk.get(first.order.index, first)
+        for first in sorted(self.tally.firsts.values(), key=lambda each: each.order.serial or 0):
+            check, simple = self._check(first), self.shrunk.get(first.order.serial, first)
             check = replace(
                 check, output=first.finding.output, rerun=replay(simple, self._sdks[check.package], self._fork)
             )
             if simple is not first:
-                origin = f"It was shrunk from `--seed {self._run.seed} --case {first.order.index}`."
+                origin = f"It was shrunk from `--seed {self._run.seed} --case {first.order.serial}`."
                 data = {**(check.data or {}), "shrunk": simple.spelled}
                 check = replace(check, reason=f"{told(simple)} {origin}", data=data)
             yield check

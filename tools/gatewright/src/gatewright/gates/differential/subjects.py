@@ -70,9 +70,6 @@ def lanes(run: Run, schedule: Schedule, operations: Sequence[str]) -> list[Lane]
     for name in wanted:
         if name not in schedule.outlines:
             raise UsageError(f"--op names `{name}`, which is no operation.", suggest(name, schedule.outlines))
-    for outline in schedule.outlines.values():
-        for sdk in (*outline.sdks, *(known.sdk for known in outline.known if known.sdk)):
-            sdks.package_of(run, sdk)  # a mistyped name would leave an SDK unchecked
     found = [(name, sdk) for name, sdk in schedule.lanes if sdk in names and (not wanted or name in wanted)]
     if not found:
         raise UsageError(

@@ -11,7 +11,7 @@ from gatewright.core.errors import CouldNotRun, UsageError, suggest
 from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.engines.differential import crew
-from gatewright.engines.differential.records import Lane, Order, Trial
+from gatewright.engines.differential.records import Lane, Order
 from gatewright.engines.differential.schedule import Schedule, by_scene
 from gatewright.engines.report import Check
 from gatewright.gates.differential import subjects
@@ -54,13 +54,6 @@ def sweep(run: Run, request: Request) -> Verdict:
     return report.verdict(hands.loan, count, complete=is_whole)
 
 
-def require_reachable(trial: Trial) -> Trial:
-    """What follows a dead chain or endpoint would be noise."""
-    if trial.finding.status == "unreachable":
-        raise CouldNotRun(trial.finding.detail, output=trial.finding.output)
-    return trial
-
-
 def _count(run: Run, request: Request) -> int:
     if request.case is None:
         if request.cases is not None and not 1 <= request.cases <= MOST_CASES:
@@ -91,7 +84,7 @@ def _run_cases(hands: crew.Crew, orders: Sequence[Order], report: Report) -> Non
 
     def work(worker: crew.Worker, order: Order) -> None:
         nonlocal shown
-        trial = require_reachable(worker.ask("trial", order))
+        trial = worker.ask("trial", order)
         with turn:
             report.add(trial)
             if len(report.cases) == len(orders) or time.monotonic() - shown > _PROGRESS_SECONDS:
@@ -106,7 +99,7 @@ def _run_cases(hands: crew.Crew, orders: Sequence[Order], report: Report) -> Non
 def _follow_up(hands: crew.Crew, schedule: Schedule, lanes: Sequence[Lane], report: Report) -> None:
     for first in report.tally.firsts.values():
         if first.finding.kind:
-            log.info("shrinking case %s", first.order.index)
-            report.shrunk[first.order.index] = hands.worker(first.order.sdk).ask("shrunk", first)
+            log.info("shrinking case %s", first.order.serial)
+            report.shrunk[first.order.serial] = hands.worker(first.order.sdk).ask("shrunk", first)
     for order in schedule.examples(lanes):
-        report.add_example(require_reachable(hands.worker(order.sdk).ask("trial", order)))
+        report.add_example(hands.worker(order.sdk).ask("trial", order))

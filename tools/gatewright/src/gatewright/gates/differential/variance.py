@@ -14,7 +14,6 @@ from gatewright.engines.differential.schedule import Schedule, by_scene
 from gatewright.engines.differential.tally import told
 from gatewright.engines.report import Check
 from gatewright.gates.differential import subjects
-from gatewright.gates.differential.sweep import require_reachable
 from gatewright.gates.verdict import Table, Verdict
 
 _MOST_AMOUNTS, _MOST_DELAY = 10_000, 2**32
@@ -34,8 +33,7 @@ def variance(
     measured: list[Measured] = []
 
     def work(worker: crew.Worker, order: Order) -> None:
-        trial, samples = worker.ask("gas", order, waits)
-        measured.append((require_reachable(trial), samples))
+        measured.append(worker.ask("gas", order, waits))
 
     with crew.hired(run, subjects.chosen(run), subjects.fork_of(run, fork)) as hands:
         schedule = Schedule(hands.prepare(amounts * len(waits)), list(run.config.differential.sdks), run.seed)
@@ -103,7 +101,7 @@ def _spreads(measured: Sequence[Measured]) -> Iterator[dict[str, Any]]:
             if each.used:
                 groups[*trial.order.lane, each.delay].append(each)
     for (operation, sdk, delay), samples in sorted(groups.items()):
-        figures = {
+        figures: dict[str, list[float]] = {
             "estimate": [each.estimate for each in samples],
             "used": [each.used or 0 for each in samples],
             "ratio": [round((each.used or 0) / each.estimate, 4) for each in samples],
