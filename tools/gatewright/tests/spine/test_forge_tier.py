@@ -81,6 +81,11 @@ def test_excluded_tests_are_named(repo):
     assert {"id": "c:testFail*", "reason": "in exclude-tests"} in repo.receipt("unit")["not_run"]
 
 
+def test_a_filter_in_foundry_toml_is_named(repo):
+    assert project(repo, GOOD, 'match_test = "test_a"\n').nox("unit").returncode == 0
+    assert {"id": "c: match_test = 'test_a'", "reason": "a filter in foundry.toml"} in repo.receipt("unit")["not_run"]
+
+
 def test_neither_the_shell_nor_a_dotenv_reaches_the_unit_tier(repo):
     names = ("IN_PACKAGE_RPC_URL", "IN_ROOT_RPC_URL", "PRIVATE_KEY")
     checks = "".join(f'require(!{VM}.envExists("{name}"));' for name in names)

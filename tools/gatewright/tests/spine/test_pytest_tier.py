@@ -79,6 +79,13 @@ def test_a_run_that_proved_nothing_is_red(repo, files, code, expected):
     assert (result.returncode, expected in result.stdout) == (code, True)
 
 
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_what_pytests_configuration_deselects_is_named(repo, workers):
+    repo.write({"tests/test_a.py": OK + "def test_slow(): assert 0", "pytest.ini": "[pytest]\naddopts = -k 'not slow'"})
+    assert repo.nox("unit", "--jobs", workers).returncode == 0
+    assert [entry["id"] for entry in repo.receipt("unit")["not_run"]] == ["tests/test_a.py::test_slow"]
+
+
 def test_a_test_past_the_deadline_is_an_error(repo):
     repo.write({"tests/test_a.py": "import time\ndef test_a(): time.sleep(300)"}).configure("stages.unit.timeout = 1")
     assert "deadline" in repo.nox("unit").stdout

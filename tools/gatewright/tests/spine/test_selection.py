@@ -82,9 +82,11 @@ def test_the_node_lockfile_selects_contracts_that_import_from_node_modules(mono)
     assert selected(touch(mono, "pnpm-lock.yaml"), changed=True) == {"root", "ts", "app", "contracts"}
 
 
-def test_a_relative_path_into_another_package_is_a_dependency(mono):
-    mono.write({"tool/load.py": "ARTIFACT = '../contracts/out/A.sol/A.json'"}).commit()
-    assert "tool" in selected(touch(mono, "contracts/src/A.sol"), changed=True)
+@pytest.mark.parametrize("path", ["'../contracts/out/A.json'", "Path(__file__).parents[1] / 'contracts' / 'out'"])
+@pytest.mark.parametrize("changed", ["contracts/src/A.sol", "contracts/README.md"])
+def test_a_relative_path_into_another_package_is_a_dependency(mono, path, changed):
+    mono.write({"tool/load.py": f"ARTIFACT = {path}"}).commit()
+    assert "tool" in selected(touch(mono, changed), changed=True)
 
 
 def test_a_rename_selects_both_packages_and_a_removal_everything(mono):
@@ -116,6 +118,7 @@ def test_imports_narrow_a_package_to_test_files(mono, changed, expected):
     [
         ({"py/tests/conftest.py": "import x.two"}, "py/x/two.py"),
         ({"py/x/one.py": "import importlib"}, "py/x/two.py"),
+        ({"py/x/one.py": "os.system('python -m x.two')"}, "py/x/two.py"),
         ({"ts/src/a.ts": "await import(name)"}, "ts/src/c.ts"),
         ({"ts/src/a.ts": 'import "#alias"'}, "ts/src/c.ts"),
         ({"ts/vitest.config.ts": 'setupFiles: ["./boot.ts"]', "ts/boot.ts": 'import "./src/c"'}, "ts/src/c.ts"),

@@ -46,5 +46,6 @@ def suggest(name: str, known: Iterable[str]) -> str:
     names = sorted(known)
     if not names:
         return "None is defined."
-    nearest = f"Did you mean `{get_close_matches(name, names, n=1, cutoff=0)[0]}`?"
+    (best,) = get_close_matches(name, names, n=1, cutoff=0)
+    nearest = f"Did you mean `{best}`?" if get_close_matches(name, [best]) else f"The nearest is `{best}`."
     return f"{nearest} Known: {', '.join(names)}." if 1 < len(names) <= 30 else nearest

@@ -36,7 +36,7 @@ _LANGUAGES = (
         (".py",),
         re.compile(r"^[ \t]*((?:from|import)[ \t](?:\([^)]*\)|\\\n|[^\n])*)", re.MULTILINE),
         re.compile(
-            r"\b(?:importlib|__import__|pkgutil|runpy|subprocess|importorskip|patch|setattr|open|read_text|exec)\b"
+            r"\b(?:importlib|__import__|pkgutil|runpy|subprocess|importorskip|patch|setattr|open|read_text|read_bytes|exec\w*|system|popen|spawn\w*|multiprocessing)\b"
         ),
     ),
     _SCRIPTS,

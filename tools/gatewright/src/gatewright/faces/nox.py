@@ -49,5 +49,8 @@ def _flags(stage: str, words: Sequence[str]) -> dict[str, Any]:
         raise UsageError(f"{error}.", f"`nox -s {stage} -- --help` lists the flags.") from None
     for word in theirs:
         if nearest := get_close_matches(word.partition("=")[0], spellings.values(), n=1, cutoff=0.85):
-            raise UsageError(f"Unknown flag `{word}`.", f"Did you mean `{nearest[0]}`? A runner's goes after `--`.")
+            raise UsageError(
+                f"Unknown flag `{word}`.",
+                f"Did you mean `{nearest[0]}`? If it is the runner's, put a second `--` before it.",
+            )
     return {**vars(ours), "extra": [*theirs, *words[end + 1 :]]}

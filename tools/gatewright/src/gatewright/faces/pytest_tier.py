@@ -25,14 +25,17 @@ def pytest_configure(config: pytest.Config) -> None:
         config.addinivalue_line("markers", f"{tier}: runs in `nox -s {tier}`")
     if getattr(config.option, "hypothesis_seed", "absent") is None:
         config.option.hypothesis_seed = str(orders["seed"])
-    config.pluginmanager.register(_Selector(config.rootpath, orders))
-    if not worker:
-        config.pluginmanager.register(_Reporter(path, Path(orders["report"])))
+    deselected: list[str] = []
+    config.pluginmanager.register(_Selector(config.rootpath, orders, deselected))
+    if worker:
+        config.workeroutput["gatewright_deselected"] = deselected  # type: ignore[attr-defined]
+    else:
+        config.pluginmanager.register(_Reporter(path, Path(orders["report"]), deselected))
 
 
 class _Selector:
-    def __init__(self, root: Path, orders: dict[str, Any]) -> None:
-        self.orders = orders
+    def __init__(self, root: Path, orders: dict[str, Any], deselected: list[str]) -> None:
+        self.orders, self.deselected = orders, deselected
         self.files = {root / path: facts for path, facts in orders["files"].items()}
         self.others = {root / path for path in orders["others"]}
 
@@ -44,6 +47,9 @@ class _Selector:
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         if not self.orders["every_tier"]:
             items[:] = [item for item in items if self._keep(item)]
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        self.deselected += [item.nodeid for item in items if self._keep(item)]
 
     def _keep(self, item: pytest.Item) -> bool:
         facts = self.files.get(item.path, {"owner": None, "tiers": ["unit"]})
@@ -64,13 +70,17 @@ class _Selector:
 
 
 class _Reporter:
-    def __init__(self, orders: str, report: Path) -> None:
-        self.orders, self.report = orders, report
+    def __init__(self, orders: str, report: Path, deselected: list[str]) -> None:
+        self.orders, self.report, self.deselected = orders, report, deselected
         self.tests: dict[str, dict[str, Any]] = {}
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["gatewright_orders"] = self.orders
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self.deselected += getattr(node, "workeroutput", {}).get("gatewright_deselected", [])
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -95,5 +105,10 @@ class _Reporter:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         nodes = [*self.tests, *(item.nodeid for item in getattr(session, "items", ()))]
         files = sorted({node.partition("::")[0] for node in nodes})
-        report = {"collected": session.testscollected, "files": files, "tests": list(self.tests.values())}
+        report = {
+            "collected": session.testscollected,
+            "files": files,
+            "deselected": sorted({*self.deselected}),
+            "tests": list(self.tests.values()),
+        }
         self.report.write_text(json.dumps(report), "utf-8")

@@ -86,7 +86,10 @@ class Impact:
         # Prose breaks no dependent, and neither do the root's own tests.
         inert = {package: matcher((*_PROSE, "/tests") if package is root else _PROSE) for package in self._own}
         waiting = [package for package, files in self._own.items() if not all(map(inert[package], files))]
-        dependents, seen = graph.dependents(self._run) if waiting else {}, set(waiting)
+        dependents, seen = graph.dependents(self._run), set(waiting)
+        for used in self._own.keys() - seen - {root}:  # unless a test reads that prose
+            readers = [user for user, how in dependents.get(used, {}).items() if how == graph.READS]
+            self._select(readers, f"it {graph.READS} {used.name}")
         while waiting:
             used = waiting.pop()
             for user, how in (*dependents.get(used, {}).items(), *self._deployers_users(used)):

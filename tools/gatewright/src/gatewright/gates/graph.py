@@ -14,14 +14,16 @@ from gatewright.gates.contracts import links
 _NODE_FIELDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ABI = re.compile(r"(^|[/._-])abis?([/._-]|$)|typechain", re.IGNORECASE)
 _UPWARD_PATH = r"(\.\./)+[A-Za-z0-9_@.][A-Za-z0-9_@./-]*"
+_CLIMBING = r"""\.parents\[|\.parent\.parent|dirname\(.*dirname\(|["']\.\.["']|rootpath|pardir"""
 
+READS = "reads files of"
 Edges = Iterator[tuple[Package, Package, str]]
 
 
 def dependents(run: Run) -> dict[Package, dict[Package, str]]:
     """For each package, those that use it, and how: `sdk` `imports` it."""
     found: dict[Package, dict[Package, str]] = defaultdict(dict)
-    for user, used, how in (*_declared(run), *_by_name(run), *_by_path(run), *_by_abi(run)):
+    for user, used, how in (*_by_path(run), *_declared(run), *_by_name(run), *_by_abi(run)):
         if user is not used:
             found[used].setdefault(user, how)
     return found
@@ -56,17 +58,35 @@ def _normal(requirement: str) -> str:
 
 def _by_path(run: Run) -> Edges:
     """Relative paths that leave a package: imports, remappings, tsconfig paths, artifacts read from disk."""
-    skipped = (":!*.md", ":!*lock*", ":!tools/gatewright")
-    found = git.call(run.root, "grep", "--untracked", "--no-color", "-IzoE", _UPWARD_PATH, "--", ".", *skipped)
-    if found.code != 1:  # no match
-        found.require("git grep")
-    for line in set(found.stdout.splitlines()):
-        file, *_, path = line.split("\0")
+    climbers = set()
+    for file, path in _search(run, f"{_UPWARD_PATH}|{_CLIMBING}"):
         user = run.workspace.owner_of(file)
+        if not path.startswith("../"):
+            climbers.add(file)
+            continue
         for start in {posixpath.dirname(file), user.folder}:
             target = posixpath.normpath(posixpath.join(start, path))
             if (used := run.workspace.owner_of(target)).folder or (run.root / target).exists():
-                yield user, used, "reads files of"
+                yield user, used, READS
+    yield from _by_segments(run, climbers)
+
+
+def _by_segments(run: Run, files: set[str]) -> Edges:
+    """Paths built piece by piece, as in `parents[2] / "contracts"`: any folder's name in a string counts."""
+    by_name = defaultdict(list)
+    for package in run.workspace.packages:
+        by_name[posixpath.basename(package.folder)].append(package)
+    for file in files:
+        words = set(re.findall(r"""["'`/]([\w.@ -]+)(?=["'`/])""", (run.root / file).read_text(errors="replace")))
+        yield from ((run.workspace.owner_of(file), used, READS) for word in words for used in by_name.get(word, ()))
+
+
+def _search(run: Run, pattern: str) -> set[tuple[str, str]]:
+    skipped = (":!*.md", ":!*.lock", ":!*-lock.*", ":!tools/gatewright")
+    found = git.call(run.root, "grep", "--untracked", "--no-color", "-IzoE", pattern, "--", ".", *skipped)
+    if found.code != 1:  # no match
+        found.require("git grep")
+    return {(fields[0], fields[-1]) for line in found.stdout.splitlines() if (fields := line.split("\0"))}
 
 
 def _by_abi(run: Run) -> Edges:

@@ -10,6 +10,7 @@ import msgspec
 
 import gatewright
 from gatewright.core import files, git, secrets
+from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.engines.report import Check, ForkUse, NotRun
 from gatewright.gates import selection
@@ -53,6 +54,8 @@ def folder(run: Run) -> Path:
 def write(run: Run, verdict: Verdict, seconds: float) -> None:
     text = files.pretty_json(_masked(_receipt(run, verdict, seconds)))
     copies = [run.root / run.options.receipt] if run.options.receipt else []
+    if any(map(Path.is_dir, copies)):
+        raise UsageError(f"--receipt names `{run.options.receipt}`, which is a folder.", "Give a file's name.")
     files.write_all(dict.fromkeys([folder(run) / f"{name(run)}.json", *copies], text))
 
 

@@ -126,6 +126,7 @@ def _not_run(run: Run, tier: Tier, reports: Sequence[Report]) -> Iterator[NotRun
     chosen = selection.of(run)
     yield from chosen.left_out(jobs.packages_with(run, tier))
     for report in reports:
+        yield from report.not_run
         silent = {report.job.package.from_root(file) for file in report.job.files} - {c.file for c in report.checks}
         unsure = {
             report.job.package.from_root(f.path) for f in catalogue(run, report.job.package).files if not f.certain

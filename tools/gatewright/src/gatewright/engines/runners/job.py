@@ -9,7 +9,7 @@ from gatewright.core.config.section import Tier
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package, launcher
-from gatewright.engines.report import Check
+from gatewright.engines.report import Check, NotRun
 from gatewright.engines.tier_rules import Runner
 
 
@@ -46,6 +46,7 @@ class Report(NamedTuple):
     checks: list[Check]
     details: Mapping[str, Any] = {}
     raw: Any = None
+    not_run: Sequence[NotRun] = ()
 
 
 def uninstrumented(_: Job) -> Extras:

@@ -11,7 +11,7 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import python
 from gatewright.engines.catalogue import catalogue, pytest_settings
 from gatewright.engines.loan import Loan
-from gatewright.engines.report import Check, CheckOutcome
+from gatewright.engines.report import Check, CheckOutcome, NotRun
 from gatewright.engines.runners.job import (
     Instrument,
     Job,
@@ -41,6 +41,7 @@ class _Test(msgspec.Struct):
 class _Report(msgspec.Struct):
     collected: int
     files: list[str]
+    deselected: list[str]
     tests: list[_Test]
 
 
@@ -55,7 +56,9 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     if found.collected > len(checks) and not any(check.bad for check in checks):
         reason = f"pytest stopped after {len(checks)} of {found.collected} tests."
         checks.append(Check(job.package.name, "pytest", "failed", reason, output=result.output))
-    return Report(job, checks, {"workers": max(workers, 1)})
+    deselected = [] if run.options.extra else found.deselected
+    not_run = [NotRun(job.package.from_root(test), "deselected by pytest's configuration") for test in deselected]
+    return Report(job, checks, {"workers": max(workers, 1)}, not_run=not_run)
 
 
 def collected_files(run: Run, job: Job) -> set[str]:
