@@ -6,8 +6,8 @@ const { generatePrivateKey, privateKeyToAccount } = load("viem/accounts");
 
 const DOLLAR = 10n ** 6n;
 const STRATEGIES = {
-  /** Deposits in small steps, and never leaves. */
-  saver: () => [100n, 200n, 300n].map((dollars) => ["deposit", dollars * DOLLAR]),
+  /** Deposits small, uneven amounts, and never leaves. */
+  saver: () => [100n, 200n, 300n].map((dollars) => ["deposit", dollars * DOLLAR + 1n]),
 
   /** Runs into the cap, settles for most of it, and later leaves in halves. */
   whale: ({ shareBalance, assetBalance }) =>
