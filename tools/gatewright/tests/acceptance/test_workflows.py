@@ -216,3 +216,19 @@ def test_every_workflow_works_unchanged_on_a_repository_with_no_chain(github, re
 
     released = github.on_main("published.yml", "release")
     assert released.failed == [] and "no publishable package" in released.jobs["published"].summary
+
+
+def test_a_pull_request_answers_for_the_mutants_that_it_touches(github, repo):
+    test = "from sums import adult\n\n\ndef test_it():\n    assert adult(18) is True and adult(17) is False\n"
+    code = "def adult(age):\n    return age >= 18\n"
+    repo.write({"sums/__init__.py": code, "conftest.py": "", "tests/test_it.py": test + "    assert adult(19)\n"})
+    repo.configure('[tool.gatewright.profiles.pr]\nstages = ["mutation.check"]\n')
+    assert repo.invoke("mutation.update").returncode == 0
+    repo.commit()
+
+    untouched = github.pull_request(1, branch(repo, "nothing", {}))
+    assert untouched.failed == [] and verdicts(untouched)["mutation.run"] == "Nothing has changed."
+    kept = github.pull_request(2, branch(repo, "kept", {"tests/test_it.py": test + "    assert adult(99)\n"}))
+    assert (kept.failed, verdicts(kept)["mutation.run"]) == ([], "passed")
+    weakened = github.pull_request(3, branch(repo, "weak", {"tests/test_it.py": test.replace("(18)", "(99)")}))
+    assert weakened.failed == ["evidence", "mutation.run"]

@@ -159,6 +159,7 @@ def test_a_full_set_of_shards_stands_for_the_tier(sharded):
         (lambda r, other: {"checks": r["checks"][1:]}, f"No shard accounts for {SECOND[0]}"),
         (lambda r, other: {"checks": r["checks"] + other["checks"][:1]}, f"More than one shard ran root:{FIRST[0]}"),
         (lambda r, other: {"outcome": "skipped", "reason": "Shard 2/2 has no unit test."}, "did not foresee"),
+        (lambda r, other: {"gate_complete": False}, "That of 2/2 is of an incomplete run"),
         (lambda r, other: {"seed": 2}, "different seeds: 1, 2"),
     ],
 )
@@ -211,3 +212,18 @@ def test_a_receipt_of_a_lighter_forge_profile_does_not_stand_for_the_deep_one(wh
         state = {"commit": run.git.commit, "index_tree": run.git.index_tree, "dirty": False}
     spoil(whole, "unit", git=state, details={"runners": {"root:forge": {"profile": "default"}}})
     assert "forge profile `default`, and the plan has `deep`" in objection(whole)
+
+
+def test_coverage_counts_without_an_optional_fork_and_only_once_its_shards_are_merged(repo):
+    uses = "import sums\n\ndef test_it():\n    assert sums.one()\n"
+    repo.write({"sums.py": "def one():\n    return 1\n", "conftest.py": "", "tests/test_it.py": uses})
+    profile = '[tool.gatewright.profiles.pr]\nstages = ["coverage.check"]\n' + table("required = false\n")
+    assert repo.configure(profile).invoke("coverage.update").returncode == 0
+    repo.write({"tests/fork/test_fork.py": PASSING}).commit()
+    run_stage(repo, "coverage.check", shard=Shard(1, 1))
+    assert "the parts were not merged" in objection(repo)
+    assert repo.invoke("coverage.check", "--merge").returncode == 0
+    (check,) = judged(repo).checks
+    assert check.outcome == "passed" and check.reason.startswith("Without the fork tier.")
+    spoil(repo, "coverage.check", details={})
+    assert "an incomplete run" in objection(repo)

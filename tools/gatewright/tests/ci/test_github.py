@@ -101,7 +101,8 @@ def test_the_figures_list_only_what_moved():
             receipt("gas.diff", "failed", changes=[]),
             receipt("contracts.check", sizes=sizes),
             receipt("coverage.check", figures=[floor("lines", 90.1, 90.1, 90.19), floor("branches", 80, 80, 85.5)]),
-        ]
+        ],
+        round_to=0.1,
     )
     assert (gas.title, gas.rows) == ("Gas against the baseline: no change.", [])
     assert code.rows == [["p", "New", "", "100", "", "24,476"], ["p", "Grown", "80", "100", "+20 (+25.00%)", "24,476"]]

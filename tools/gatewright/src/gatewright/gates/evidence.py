@@ -33,7 +33,8 @@ def check(run: Run, request: Request) -> Verdict:
     found, unreadable = _read(run, request.folders)
     checks = [review.of_step(step, found, tree) for step in steps]
     trouble = [*unreadable, *_failed_jobs(request.jobs)]
-    changes = figures.tables([each for each in found if not admission.elsewhere(each, tree)])
+    current = [each for each in found if not admission.elsewhere(each, tree)]
+    changes = figures.tables(current, run.config.coverage.round_to)
     verdict = Verdict.of(
         [*checks, *trouble],
         noun="stage",

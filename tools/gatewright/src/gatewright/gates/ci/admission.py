@@ -42,6 +42,11 @@ def elsewhere(receipt: Receipt, tree: Tree) -> str | None:
     return None
 
 
+def lacked_optional_fork(receipt: Receipt, step: Step) -> bool:
+    """Coverage says so, and then judges only the floors that it can."""
+    return bool(receipt.details.get("no_fork")) and needs.has_optional_fork(step)
+
+
 def _filtered(receipt: Receipt, step: Step) -> str | None:
     planned = {**selection.recorded(step.run), **selection.base_used(step.run)}
     given = {flag: value for flag, value in receipt.selection.items() if flag != "shard"}
@@ -51,7 +56,9 @@ def _filtered(receipt: Receipt, step: Step) -> str | None:
         return f"is of a run filtered by {', '.join('runner arguments' if f == 'extra' else f'--{f}' for f in flags)}"
     if (given.get("base") or {}).get("commit") != (planned.get("base") or {}).get("commit"):
         return "is of the changes since another base"
-    if receipt.outcome == "passed" and not (receipt.complete or receipt.selection or needs.has_optional_fork(step)):
+    # A shard or a leg is never `complete`, so the gate's own word counts there.
+    whole = receipt.gate_complete if receipt.selection else receipt.complete
+    if receipt.outcome == "passed" and not (whole or lacked_optional_fork(receipt, step)):
         return "is of an incomplete run"
     return None
 

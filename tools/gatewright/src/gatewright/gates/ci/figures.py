@@ -1,47 +1,43 @@
 """What a change did to gas, code size and coverage, from the gates' receipts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from gatewright.gates.receipts import Receipt
 from gatewright.gates.verdict import Table
 
 # What the receipt keeps. Each gate's own receipt has every row.
 _MOST_ROWS = 200
+_GAS = ("package", "entry", "before", "after", "change", "status")
+_SIZE = ("package", "contract", "before", "after", "change", "headroom")
+_COVERAGE = ("package", "code", "metric", "floor at base", "floor", "measured")
+
+Cells = Callable[[dict[str, Any]], Iterator[list[str]]]
 
 
-def tables(found: Sequence[Receipt]) -> list[Table]:
-    """A table without rows has its whole message in its title."""
+def tables(found: Sequence[Receipt], round_to: float) -> list[Table]:
+    """A table without rows has its whole message in its title. `round_to` is the step of the coverage floors."""
     # `gas.check` sees no change that `gas.update` has accepted; `gas.diff` compares with the merge base.
-    since_base = [each for each in found if each.stage == "gas.diff"]
-    comparable = since_base and all(each.outcome == "passed" for each in since_base)
-    gas, title = ("gas.diff", "Gas since the merge base") if comparable else ("gas.check", "Gas against the baseline")
-    kinds = (
-        (title, gas, "changes", ("package", "entry", "before", "after", "change", "status"), _gas),
-        (
-            "Code size in bytes",
-            "contracts.check",
-            "sizes",
-            ("package", "contract", "before", "after", "change", "headroom"),
-            _size,
-        ),
-        (
-            "Coverage",
-            "coverage.check",
-            "figures",
-            ("package", "code", "metric", "floor at base", "floor", "measured"),
-            _coverage,
-        ),
-    )
-    made = []
-    for title, stage, key, columns, cells in kinds:
-        ours = [each for each in found if each.stage == stage]
-        if measured := [each.details[key] for each in ours if key in each.details]:
-            rows = [row for details in measured for entry in details for row in cells(entry)]
-            whole = all(each.outcome == "passed" for each in ours)
-            quiet = "no change" if whole else "no change in what could be measured"
-            made.append(Table(title if rows else f"{title}: {quiet}.", columns, rows[:_MOST_ROWS]))
-    return made
+    has_base = {each.outcome for each in found if each.stage == "gas.diff"} == {"passed"}
+    gas, title = ("gas.diff", "Gas since the merge base") if has_base else ("gas.check", "Gas against the baseline")
+    return [
+        *_table(found, gas, "changes", Table(title, _GAS, ()), _gas),
+        *_table(found, "contracts.check", "sizes", Table("Code size in bytes", _SIZE, ()), _size),
+        *_table(found, "coverage.check", "figures", Table("Coverage", _COVERAGE, ()), partial(_coverage, round_to)),
+    ]
+
+
+def _table(found: Sequence[Receipt], stage: str, key: str, empty: Table, cells: Cells) -> Iterator[Table]:
+    ours = [each for each in found if each.stage == stage]
+    measured = [each.details[key] for each in ours if key in each.details]
+    if rows := [row for entries in measured for entry in entries for row in cells(entry)]:
+        yield replace(empty, rows=rows[:_MOST_ROWS])
+    elif measured:
+        caveat = " in what could be measured" if any(each.outcome not in ("passed", "skipped") for each in ours) else ""
+        yield replace(empty, title=f"{empty.title}: no change{caveat}.")
 
 
 def _gas(row: dict[str, Any]) -> Iterator[list[str]]:
@@ -56,10 +52,10 @@ def _size(row: dict[str, Any]) -> Iterator[list[str]]:
         yield [row["package"], label, *moved, f"{row['limit'][part] - row['after'][part]:,}"]
 
 
-def _coverage(row: dict[str, Any]) -> Iterator[list[str]]:
+def _coverage(round_to: float, row: dict[str, Any]) -> Iterator[list[str]]:
     before = row["floor"] if row["base_floor"] is None else row["base_floor"]
-    # A floor is the measured figure rounded down, by default to a tenth.
-    if before is None or before != row["floor"] or not before <= row["percent"] < round(before + 0.1, 2):
+    # A floor is the measured figure rounded down.
+    if before is None or before != row["floor"] or not before <= row["percent"] < round(before + round_to, 2):
         shown = ("-" if value is None else f"{value:g}%" for value in (row["base_floor"], row["floor"], row["percent"]))
         yield [row["package"], row["code"], row["metric"], *shown]
 

@@ -110,7 +110,7 @@ def _foresees(step: Step, skipped: Receipt) -> bool:
     if step.skip:
         return not (step.skip.absent and step.demanded)
     if step.stage.name == parts.MERGED:
-        return needs.has_optional_fork(step) and bool(skipped.details.get("no_fork"))
+        return admission.lacked_optional_fork(skipped, step)
     return step.stage.name in _SKIP_WHEN_NARROWED and selection.of(step.run).narrowed
 
 
