@@ -104,7 +104,7 @@ def test_the_figures_list_only_what_moved():
         ],
         round_to=0.1,
     )
-    assert (gas.title, gas.rows) == ("Gas against the baseline: no change.", [])
+    assert (gas.title, gas.rows) == ("Gas against the baseline: no change.", ())
     assert code.rows == [["p", "New", "", "100", "", "24,476"], ["p", "Grown", "80", "100", "+20 (+25.00%)", "24,476"]]
     assert coverage.rows == [["p", "python", "branches", "80%", "80%", "85.5%"]]
 
