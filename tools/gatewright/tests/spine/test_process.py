@@ -7,11 +7,11 @@ from gatewright.core import process, secrets
 from gatewright.core.errors import CouldNotRun
 from support import is_gone, wait_until
 
-# A suite whose command starts a child of its own, in another session if asked, and records both pids.
+# A suite whose command starts a child of its own, in another session, and records both pids.
 FAMILY = """
     import os, pathlib, subprocess, sys, time
-    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"], start_new_session={detach})
-    pathlib.Path("pids.tmp").write_text(f"{{os.getpid()}} {{child.pid}}")
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"], start_new_session=True)
+    pathlib.Path("pids.tmp").write_text(f"{os.getpid()} {child.pid}")
     pathlib.Path("pids.tmp").rename("pids")
     time.sleep(300)
 """
@@ -65,23 +65,24 @@ def test_output_for_people_is_masked():
 
 
 @pytest.mark.parametrize(
-    ("number", "detach", "command"),
+    ("number", "command"),
     [
-        (signal.SIGINT, True, ["invoke", "suites.run"]),
-        (signal.SIGTERM, True, ["invoke", "verify", "--only", "slow"]),
-        (signal.SIGKILL, False, ["invoke", "suites.run"]),
+        (signal.SIGINT, ["invoke", "suites.run"]),
+        (signal.SIGTERM, ["invoke", "verify", "--only", "slow"]),
+        (signal.SIGKILL, ["invoke", "suites.run"]),
     ],
     ids=["ctrl-c", "sigterm", "kill-9"],
 )
-def test_a_stopped_run_leaves_no_process_and_no_green_receipt(repo, number, detach, command):
+def test_a_stopped_run_leaves_no_process_and_no_green_receipt(repo, number, command):
     repo.configure('suites.slow = { command = ["python", "slow.py"], exit-code-only = true }')
     assert repo.write({"slow.py": ""}).invoke("suites.run").returncode == 0
-    repo.write({"slow.py": FAMILY.format(detach=detach)})
+    repo.write({"slow.py": FAMILY})
     with repo.start(*command) as run:
         wait_until((repo.root / "pids").exists)
         run.send_signal(number)
         output = run.communicate()[0]
     assert wait_until(lambda: all(is_gone(int(pid)) for pid in repo.read("pids").split()))
+    assert wait_until(lambda: not list((repo.root / ".gatewright/tmp").iterdir()))
     assert run.returncode in (128 + number, -number)
     assert "Traceback" not in output
     assert repo.receipt("slow")["outcome"] == "interrupted"

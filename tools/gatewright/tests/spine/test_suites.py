@@ -57,6 +57,19 @@ def test_an_old_or_broken_report_is_no_report(repo):
     assert (result.returncode, "not JUnit XML" in result.stdout) == (3, True)
 
 
+def test_a_report_that_counts_a_failure_without_listing_it_is_red(repo):
+    report = "<testsuite tests='5' errors='1'><testcase name='a'/></testsuite>"
+    suite(repo, ["python", "-c", f"import sys; open(sys.argv[1], 'w').write({report!r})", "{junit}"])
+    assert repo.invoke("suites.run").returncode == 1
+
+
+def test_a_keyed_url_is_masked_whatever_its_name_and_even_shortened(repo):
+    code = "import os; url = os.environ['GRAPH']; exit(url + ' ' + url[:5] + '...' + url[-12:])"
+    script(repo, code, "needs-env = ['GRAPH']\nlane = 'external-readonly'")
+    result = repo.invoke("suites.run", env={"GRAPH": "http://127.0.0.1:1/v2/abcdef9S3cretInPath"})
+    assert ("*** http:...***" in result.stdout, "S3cret" in result.stdout) == (True, False)
+
+
 def test_a_missing_prerequisite_is_an_error_unless_the_suite_is_optional(repo):
     result = script(repo, "", "needs-commands = ['no-such-tool']").invoke("suites.run")
     assert (result.returncode, "the command no-such-tool" in result.stdout) == (3, True)
@@ -116,10 +129,11 @@ def test_a_live_run_needs_consent_for_the_chain_that_the_endpoint_serves(repo):
     tests = {"tests/live/test_a.py": "import os\ndef test_a(): assert os.environ['PRIVATE_KEY']"}
     repo.write(tests).configure("live.chain-ids = [10, 31337]")
     with repo.run() as run, Anvil(run) as anvil:
-        keys = {"PRIVATE_KEY": KEY, "LIVE_RPC_URL": anvil.url}
+        keys = {"PRIVATE_KEY": KEY, "LIVE_RPC_URL": f"{anvil.url}/?key=S3cretInTheQuery"}
         assert "has not been acknowledged" in repo.write({".env": "GATEWRIGHT_LIVE=31337"}).nox("live", env=keys).stdout
         assert "endpoint of chain 31337, not 10" in repo.nox("live", env={**keys, "GATEWRIGHT_LIVE": "10"}).stdout
-        assert repo.nox("live", env={**keys, "GATEWRIGHT_LIVE": "31337"}).returncode == 0
+        result = repo.nox("live", env={**keys, "GATEWRIGHT_LIVE": "31337"})
+        assert (result.returncode, "S3cret" in result.stdout) == (0, False)
         repo.write({"tests/live/test_a.py": "import pytest\ndef test_a(): pytest.skip()"})
         assert repo.nox("live", env={**keys, "GATEWRIGHT_LIVE": "31337"}).returncode == 1
 

@@ -20,6 +20,7 @@ def installed(tmp_path_factory):
 def sdk(installed):
     def write(files):
         installed.git("clean", "-fdq")
+        installed.git("checkout", ".")
         return installed.write({f"packages/sdk-ts/{name}": text for name, text in files.items()})
 
     return write
@@ -31,6 +32,21 @@ def test_each_file_runs_in_its_own_tier_without_the_shells_keys(sdk):
     assert repo.nox("unit", env={"BASE_RPC_URL": "http://127.0.0.1:1/"}).returncode == 0
     assert repo.outcomes("unit") == {"a.test.ts > env": "passed", "a.test.ts > no": "skipped"}
     assert repo.receipt("unit")["tools"]["node"].startswith("22.")
+
+
+def test_a_configuration_that_loads_dotenv_finds_no_secret(sdk):
+    config = "process.loadEnvFile('.env.local'); export default {};"
+    test = IMPORTS + 'test("env", () => expect([process.env.PRIVATE_KEY, process.env.PLAIN]).toEqual(["", "1"]));'
+    repo = sdk({"vitest.config.mjs": config, "a.test.ts": test, ".env.local": "PRIVATE_KEY=made-up\nPLAIN=1"})
+    assert repo.nox("unit").returncode == 0
+
+
+def test_the_test_scripts_settings_apply_and_its_other_commands_are_named(sdk):
+    repo = sdk({"a.test.ts": 'test("global", () => {});'})
+    repo.edit("packages/sdk-ts/package.json", "vitest run", "vitest run --globals && node other.js")
+    assert repo.nox("unit").returncode == 0
+    assert "sdk-ts: node other.js" in [entry["id"] for entry in repo.receipt("unit")["not_run"]]
+    assert repo.edit("packages/sdk-ts/package.json", "node other.js", "hardhat test").nox("unit").returncode == 1
 
 
 def test_the_rerun_command_runs_only_the_failed_test(sdk):

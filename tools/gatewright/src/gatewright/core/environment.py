@@ -27,7 +27,7 @@ _RUNNER_SETTING = re.compile(r"FOUNDRY_|DAPP_|ETH_|FORGE_|PYTEST_(ADDOPTS|PLUGIN
 
 def ambient(run: Run, folder: Path | None = None) -> dict[str, str]:
     """The root's `.env`, then the one in `folder`, then the shell, each overriding the one before."""
-    found = {**_dotenv(run, run.root), **_dotenv(run, folder or run.root), **os.environ}
+    found = {**_dotenv(run, run.root / ".env"), **_dotenv(run, (folder or run.root) / ".env"), **os.environ}
     run.once(("secrets", folder), lambda: _register_secrets(run, found))
     return found
 
@@ -76,9 +76,9 @@ def withheld(run: Run, folder: Path | None = None) -> list[str]:
 
 
 def blanked(run: Run, folder: Path) -> dict[str, str]:
-    """Empty values for the secrets in `.env`, for commands such as bun that load it unless the name is set."""
-    in_files = {**_dotenv(run, run.root), **_dotenv(run, folder)}
-    return {name: "" for name, value in in_files.items() if _is_secret(run, name, value)}
+    """Empty values for the secrets in `.env` files. Whatever loads those files keeps a name that is already set."""
+    paths = [path for each in {run.root, folder} for path in each.glob(".env*")] if run.lane != "live" else []
+    return {name: "" for path in paths for name, value in _dotenv(run, path).items() if _is_secret(run, name, value)}
 
 
 def _verify(run: Run, added: Mapping[str, str]) -> None:
@@ -93,7 +93,9 @@ def _verify(run: Run, added: Mapping[str, str]) -> None:
 
 
 def _endpoint_names(run: Run) -> set[str]:
-    return {name for chain in run.config.fork.values() for name in chain.url_env}
+    lists = [chain.url_env for chain in run.config.fork.values()]
+    lists += [second.url_env for second in run.config.facts.confirm.values()]
+    return {name for names in lists for name in names}
 
 
 def _is_endpoint(run: Run, name: str, value: str) -> bool:
@@ -114,19 +116,19 @@ def _is_runner_setting(run: Run, name: str) -> bool:
 
 def _register_secrets(run: Run, variables: Mapping[str, str]) -> None:
     for name, value in variables.items():
-        if _is_secret(run, name, value) and not value.startswith("/"):
+        if (_is_secret(run, name, value) and not value.startswith("/")) or secrets.holds_key(value):
             secrets.register(value)
 
 
-def _dotenv(run: Run, folder: Path) -> dict[str, str]:
+def _dotenv(run: Run, path: Path) -> dict[str, str]:
     def read() -> dict[str, str]:
-        if not (folder / ".env").is_file():
+        if not path.is_file() or path.suffix in (".example", ".sample", ".template") or path.name == ".envrc":
             return {}
         from dotenv import dotenv_values
 
-        values = dotenv_values(stream=io.StringIO(read_text(folder / ".env")))
+        values = dotenv_values(stream=io.StringIO(read_text(path)))
         found = {name: value for name, value in values.items() if value}
         _register_secrets(run, found)  # also those that the shell overrides
         return found
 
-    return run.once((".env", folder), read)
+    return run.once((".env", path), read)

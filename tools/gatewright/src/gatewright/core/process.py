@@ -17,6 +17,7 @@ from typing import IO, Literal, NamedTuple, TypeVar
 
 from gatewright.core import secrets
 from gatewright.core.errors import CouldNotRun, GatewrightError, Interrupted
+from gatewright.core.reaper import descendant_groups, signal_groups
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -145,11 +146,11 @@ class Child:
                 return
             groups = {self.pid}
             if self.poll() is None:
-                groups |= _descendant_groups(self.pid)
-                _signal(groups, signal.SIGTERM)
+                groups |= descendant_groups(self.pid)
+                signal_groups(groups, signal.SIGTERM)
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(grace)
-            _signal(groups, signal.SIGKILL)
+            signal_groups(groups, signal.SIGKILL)
             self._process.wait()
             _tell(_reaper(), f"-{self.pid}")
             _children.discard(self)
@@ -192,6 +193,13 @@ def side_by_side(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[
         return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def remove_after_death(folder: Path) -> None:
+    """Have `folder` removed if this process ends and leaves it behind."""
+    if "\n" not in str(folder):
+        with _starting:
+            _tell(_reaper(), str(folder))
 
 
 def check_interrupted() -> None:
@@ -246,28 +254,12 @@ def _spawn(
 def _reaper() -> subprocess.Popen[bytes]:
     script = Path(__file__).with_name("reaper.py")
     env = {name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")}
-    return _spawn([sys.executable, "-I", "-S", script], env, None, subprocess.PIPE, *[subprocess.DEVNULL] * 2)
+    return _spawn(
+        [sys.executable, "-I", "-S", script, *sys.path], env, None, subprocess.PIPE, *[subprocess.DEVNULL] * 2
+    )
 
 
 def _tell(reaper: subprocess.Popen[bytes], line: str) -> None:
     assert reaper.stdin
     with suppress(BrokenPipeError):
-        os.write(reaper.stdin.fileno(), f"{line}\n".encode())
-
-
-def _descendant_groups(pid: int) -> set[int]:
-    """The groups of descendants that left the child's own, as test runners' workers may."""
-    import psutil
-
-    groups = set()
-    with suppress(psutil.Error):
-        for descendant in psutil.Process(pid).children(recursive=True):
-            with suppress(OSError):
-                groups.add(os.getpgid(descendant.pid))
-    return groups
-
-
-def _signal(groups: Iterable[int], number: int) -> None:
-    for group in groups:
-        with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
-            os.killpg(group, number)
+        os.write(reaper.stdin.fileno(), os.fsencode(f"{line}\n"))

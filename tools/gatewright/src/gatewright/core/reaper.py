@@ -1,24 +1,52 @@
-"""Ends a run's children when the run dies without the chance to do so, as under `kill -9`.
+"""Cleans up when a run dies without the chance to do so, as under `kill -9`.
 
-Started as a script in its own session. Each line on standard input is `+GROUP` or `-GROUP`; the end of
-input means that the parent is gone. `PR_SET_PDEATHSIG` would reach only direct children, and only on Linux.
+Started as a script in its own session, with the run's import path as arguments. Each line on standard input
+is `+GROUP`, `-GROUP` or the path of a scratch folder; the end of input means that the run is gone.
+`PR_SET_PDEATHSIG` would reach only direct children, and only on Linux. Imports wait until there is work.
 """
 
 import os
 import sys
 
-_SIGKILL = 9  # importing `signal` would triple the start-up time
+
+def descendant_groups(pid: int) -> set[int]:
+    """The groups of descendants that left the child's own, as test runners' workers and servers may."""
+    from contextlib import suppress
+
+    import psutil
+
+    groups = set()
+    with suppress(psutil.Error):
+        for descendant in psutil.Process(pid).children(recursive=True):
+            with suppress(OSError):
+                groups.add(os.getpgid(descendant.pid))
+    return groups
+
+
+def signal_groups(groups: set[int], number: int) -> None:
+    for group in groups:
+        try:
+            os.killpg(group, number)
+        except (ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
+            continue
 
 
 def main() -> None:
     groups: set[int] = set()
-    for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
-    for group in groups:
-        try:
-            os.killpg(group, _SIGKILL)
-        except OSError:
-            continue
+    folders = []
+    for line in sys.stdin.buffer:
+        if line.startswith(b"/"):
+            folders.append(line.rstrip(b"\n"))
+        else:
+            (groups.add if line.startswith(b"+") else groups.discard)(int(line[1:]))
+    if groups or any(map(os.path.isdir, folders)):
+        import shutil
+        import signal
+
+        sys.path += sys.argv[1:]
+        signal_groups(groups.union(*map(descendant_groups, groups)), signal.SIGKILL)
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from gatewright.core import config, files, git
+from gatewright.core import config, files, git, process
 from gatewright.core.config.section import Lane
 from gatewright.core.config.stages import StageSettings
 from gatewright.core.errors import GatewrightError
@@ -96,6 +96,7 @@ class Run:
             parent.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"gatewright-{label}-", dir=parent)).resolve()
         self.cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        process.remove_after_death(folder)
         return folder
 
     def used(self, tool: str, version: str) -> None:

@@ -6,6 +6,8 @@ from urllib.parse import quote, unquote, urlsplit
 MASK = "***"
 # Shorter values would mask ordinary words, and no real key is that short.
 _SHORTEST = 8
+# Test runners shorten a long value to its two ends.
+_BESIDE_ELLIPSIS = re.compile(r"(?<![\w-])[\w-]{6,}+(?=\.\.\.)|(?<=\.\.\.)[\w-]{6,}")
 
 _known: tuple[str, ...] = ()
 
@@ -22,7 +24,16 @@ def register(value: str) -> None:
 def mask(text: str) -> str:
     for secret in _known:
         text = text.replace(secret, MASK)
-    return text
+    return _BESIDE_ELLIPSIS.sub(_mask_fragment, text) if _known and "..." in text else text
+
+
+def holds_key(url: str) -> bool:
+    """Whether a URL has a login, a query, or a part that looks generated."""
+    return bool(re.match(r"\w+://([^/]*@|.*\?.|.*/(?=[\w-]*\d)[\w-]{16})", url))
+
+
+def _mask_fragment(found: re.Match[str]) -> str:
+    return MASK if any(found[0] in secret for secret in _known) else found[0]
 
 
 def _url_parts(value: str) -> list[str]:

@@ -17,6 +17,8 @@ from gatewright.core.toolchain import foundry, solc
 from gatewright.core.workspace import Package
 from gatewright.engines.fork import aliases
 
+# An alias that names an unset variable makes forge fail the test with that name, without any request.
+REFUSED_ALIAS = "RPC_ALIASES_WORK_ONLY_IN_THE_FORK_TIER"
 # The settings that forge resolves against its working folder, where all others use the project's.
 _RELATIVE_TO_CWD = [(kind, key) for kind in ("fuzz", "invariant") for key in ("failure_persist_dir", "corpus_dir")]
 
@@ -142,8 +144,7 @@ class Forge:
     def _refused_endpoints(self) -> dict[str, str]:
         if self.run.lane == "live":
             return {}
-        # An unset variable makes forge fail the test and print the variable's name, without any request.
-        refusal = "${RPC_ALIASES_WORK_ONLY_IN_THE_FORK_TIER}"
+        refusal = f"${{{REFUSED_ALIAS}}}"
         return {
             "FOUNDRY_RPC_ENDPOINTS": aliases.redirected(
                 self.run, self.config.get("rpc_endpoints", {}), lambda _: refusal

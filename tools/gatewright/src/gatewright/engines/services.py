@@ -47,23 +47,25 @@ def _free_port() -> int:
 
 def _wait(running: Running, service: Service, port: int) -> None:
     deadline = time.monotonic() + service.timeout
-    while not _answers(port, service.ready_path):
+    while problem := _why_not_ready(port, service.ready_path):
         running.require_alive()
         if time.monotonic() > deadline:
             raise CouldNotRun(
-                f"The service {service.url_env} was not ready after {service.timeout:g} s.",
-                "Have it listen on `{port}` or $PORT, or raise its `timeout`.",
+                f"The service {service.url_env} was not ready after {service.timeout:g} s: {problem}.",
+                "It must listen on `{port}` or $PORT; check `ready-path` and `timeout`.",
                 output=running.children[service.url_env].tail(),
             )
         time.sleep(0.02)
 
 
-def _answers(port: int, path: str | None) -> bool:
+def _why_not_ready(port: int, path: str | None) -> str | None:
     with closing(HTTPConnection("127.0.0.1", port, timeout=2)) as connection:
         try:
             connection.connect()
             if path:
                 connection.request("GET", path)
-            return not path or connection.getresponse().status < 400
+                if (status := connection.getresponse().status) >= 400:
+                    return f"{path} answered {status}"
         except (OSError, HTTPException):
-            return False
+            return "nothing answered on its port"
+    return None

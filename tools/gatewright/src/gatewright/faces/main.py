@@ -4,7 +4,8 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,9 @@ def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
     """Do `work` with progress shown and signals handled. An expected error becomes a message and a code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does
-    log.handlers, log.propagate = [terminal.Progress()], False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     try:
-        with process.interruptible():
+        with _masked_logging(), process.interruptible():
             return work() or 0
     except GatewrightError as error:
         terminal.complain(error)
@@ -36,8 +36,22 @@ def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
         terminal.complain(CouldNotRun(f"{error}.", "Check free space and permissions."))
         return CouldNotRun.exit_code
     except Interrupted as interruption:
-        log.warning("interrupted")
+        print("interrupted", file=sys.stderr)
         return interruption.exit_code
+
+
+@contextmanager
+def _masked_logging() -> Iterator[None]:
+    """Nox shows every library's debug records, and web3's hold the endpoint's URL."""
+    root = logging.getLogger()
+    handlers, level = root.handlers, root.level
+    root.handlers = [terminal.Progress()]
+    root.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        root.handlers = handlers
+        root.setLevel(level)
 
 
 def in_repository(flags: Mapping[str, Any], work: Callable[[Run], int | None]) -> int:

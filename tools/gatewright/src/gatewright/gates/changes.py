@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gatewright.core import git
 from gatewright.core.files import matcher
+from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.core.workspace import LIBRARY, Package
 from gatewright.engines import imports
@@ -47,6 +48,7 @@ class Impact:
         self._whole: set[Package] = set()  # every test of these runs
         self._own: dict[Package, list[str]] = defaultdict(list)
         if unsure := unsure or next(filter(None, map(self._why_all, files)), ""):
+            log.info("--changed selects everything, because %s", unsure)
             self._select(run.workspace.packages, f"everything runs, because {unsure}")
             return
         for file in files:

@@ -8,11 +8,14 @@ from gatewright.core.config.section import Tier
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.catalogue import TestFile, catalogue, suites_claiming
+from gatewright.engines.runners import script
 from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import Runner
 from gatewright.gates import selection
 
-OTHER_RUNNERS = re.compile(r"\b(jest|mocha|hardhat|truffle|ava|tape?|jasmine|karma|playwright|bun test|node --test)\b")
+OTHER_RUNNERS = re.compile(
+    r"\b(jest|mocha|hardhat test|truffle|ava|tape?|jasmine|karma|playwright|bun test|node --test)\b"
+)
 
 
 def plan(run: Run, tier: Tier, only: Runner | None = None) -> list[Job]:
@@ -37,15 +40,20 @@ def uncollected(run: Run, package: Package) -> str | None:
             f"No tier collects {package.from_root(known.orphans[0])}. Put it in a package of its language "
             "(at the root, pytest files go in tests/), or list it in `exclude-paths` or in a suite's `paths`."
         )
-    script = str((package.package_json.get("scripts") or {}).get("test") or "")
-    if not script or known.of("vitest") or known.set_aside or _has_suite(run, package):
+    text = script.of(package).text
+    if (
+        not text
+        or (known.of("vitest") and not OTHER_RUNNERS.search(text))
+        or known.set_aside
+        or _has_suite(run, package)
+    ):
         return None
     delegates = any(
         other.folder.startswith(package.from_root("")) for other in run.workspace.of_kind("node") if other != package
     )
-    if OTHER_RUNNERS.search(script) or not (known.files or delegates or "no test specified" in script):
+    if OTHER_RUNNERS.search(text) or not (known.files or delegates or "no test specified" in text):
         return (
-            f"Its test script (`{script}`) runs tests that no tier collects. Name vitest's files *.test.ts, "
+            f"Its test script (`{text}`) runs tests that no tier collects. Name vitest's files *.test.ts, "
             "or run the script as a suite of your own."
         )
     return None

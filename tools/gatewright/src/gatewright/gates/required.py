@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 from msgspec.structs import replace
 
@@ -65,13 +66,14 @@ def judge(required: Sequence[str], found: Iterable[Check]) -> list[Check]:
         runs[f"{check.package}:{check.id}"].append(check)
     # A crash or a fault of the chain belongs to no file, and spoils the evidence too.
     trouble = [check for checks in runs.values() for check in checks if check.bad and not check.file]
-    return [*trouble, *(_judged(entry, runs[entry]) for entry in dict.fromkeys(required))]
+    return [*trouble, *(_judged(entry, runs.get(entry, []), runs) for entry in dict.fromkeys(required))]
 
 
-def _judged(entry: str, runs: list[Check]) -> Check:
+def _judged(entry: str, runs: list[Check], ran: Iterable[str]) -> Check:
     package, _, test = entry.partition(":")
     if not runs:
-        return Check(package, test, "failed", "It did not run. If it was renamed or moved, update the list.")
+        nearest = "".join(f" The nearest that ran is `{each}`." for each in get_close_matches(entry, ran, n=1))
+        return Check(package, test, "failed", f"It did not run: check its id, and that `tiers` has its tier.{nearest}")
     if len(runs) > 1:
         return Check(package, test, "failed", f"It ran {len(runs)} times, so this id does not name one test.")
     return replace(runs[0], outcome="failed", reason="It was skipped.") if runs[0].outcome == "skipped" else runs[0]

@@ -40,6 +40,8 @@ class Suite(Section):
 
     def __post_init__(self) -> None:
         reports = bool(self.junit) or any("{junit}" in argument for argument in self.command)
+        if len(self.command) == 1 and " " in self.command[0] and not self.command[0].startswith((".", "/")):
+            raise ValueError("No shell reads `command`: give each argument as a string of its own")
         if self.junit and self.junit.startswith("/"):
             raise ValueError("`junit` is a path or a pattern relative to `cwd`")
         if self.lane == "hermetic" and self.chain == "fork":

@@ -76,6 +76,12 @@ def parse_junit(text: str, package: Package, source: str) -> Iterator[Check]:
     except (ParseError, JUnitXmlError, ValueError) as error:
         raise CouldNotRun(f"{source} is not JUnit XML: {error}.", "Check the command's reporter.") from None
     for suite in suites:
+        if (suite.failures or suite.errors) and not any(
+            isinstance(each, Failure | Error) for case in suite for each in case.result
+        ):
+            yield Check(
+                package.name, suite.name or source, "failed", "The report counts failures that it does not list."
+            )
         for case in suite:
             faults = [each for each in case.result if isinstance(each, Failure | Error)]
             skipped = any(isinstance(each, Skipped) for each in case.result)

@@ -11,7 +11,7 @@ from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.engines.catalogue import catalogue
-from gatewright.engines.forge import Forge
+from gatewright.engines.forge import REFUSED_ALIAS, Forge
 from gatewright.engines.loan import Loan
 from gatewright.engines.report import Check, CheckOutcome, NotRun
 from gatewright.engines.runners import forge_filter
@@ -161,7 +161,7 @@ def _checks(run: Run, job: Job, results: Results) -> Iterator[Check]:
                 job.package.name,
                 f"{suite}:{signature}",
                 _OUTCOMES[test.status],
-                reason=_advice(name) if failed else "",
+                reason=_advice(name, test) if failed else "",
                 file=job.package.from_root(file),
                 line=lines.get((suite, name)),
                 seconds=_seconds(test.duration),
@@ -170,7 +170,9 @@ def _checks(run: Run, job: Job, results: Results) -> Iterator[Check]:
             )
 
 
-def _advice(name: str) -> str:
+def _advice(name: str, test: TestResult) -> str:
+    if REFUSED_ALIAS in (test.reason or ""):
+        return "It forks outside the fork tier. Name it testFork*, or add its file to that tier's `extra-paths`."
     if name.startswith("testFail"):
         return 'This hides the other tests of its contract. Rename it, or set `exclude-tests = ["testFail*"]`.'
     return "No test of this contract ran." if name == "setUp" else ""

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gatewright.core import process
+from gatewright.core import environment, git, process
 from gatewright.core.config.section import Tier
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.run import Run
-from gatewright.core.workspace import Package, launcher
+from gatewright.core.workspace import LIBRARY, Package, launcher
 from gatewright.engines.report import Check, NotRun
 from gatewright.engines.tier_rules import Runner
 
@@ -65,6 +65,21 @@ def rerun(run: Run, job: Job, file: str, *runner_args: str) -> str:
     }
     given = [word for flag, value in flags.items() if value for word in (flag, value)]
     return shlex.join([*launcher(run.root), "nox", "-s", job.tier, "--", *given, *runner_args])
+
+
+def environment_for(run: Run, job: Job) -> dict[str, str]:
+    """The lane's environment. If the package loads `.env` by itself, the secrets there are set, and empty."""
+    package = job.package
+    blanks = environment.blanked(run, package.path)
+    if blanks and not _loads_dotenv(run, package):
+        blanks = {name: "" for name in blanks if name.startswith("VITE_")}  # vitest always loads these
+    return {**blanks, **environment.for_tests(run, package.path), "GATEWRIGHT_TIER": job.tier}
+
+
+def _loads_dotenv(run: Run, package: Package) -> bool:
+    loaders = "dotenv|loadEnv|pydantic.settings|decouple|environs"
+    places = [package.folder or ".", ":(glob)*", ":!*lock*", ":!*.md", f":!{LIBRARY}"]
+    return git.call(run.root, "grep", "--untracked", "-qIE", loaders, "--", *places).code != 1
 
 
 def user_args(run: Run, runner: Runner, owned: Collection[str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 import gatewright
-from gatewright.core import environment, process
+from gatewright.core import process
 from gatewright.core.run import Run
 from gatewright.core.toolchain import python
 from gatewright.engines.catalogue import catalogue, pytest_settings
@@ -16,6 +16,7 @@ from gatewright.engines.runners.job import (
     Instrument,
     Job,
     Report,
+    environment_for,
     nested_folders,
     no_report,
     rerun,
@@ -83,11 +84,10 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str], report: Pa
     orders = report.with_name("orders.json")
     orders.write_text(json.dumps({**_orders(run, job, report), "every_tier": "--collect-only" in args}))
     ours = {
-        "GATEWRIGHT_TIER": job.tier,
         "GATEWRIGHT_PYTEST_ORDERS": str(orders),
         "PYTHONHASHSEED": str(run.seed % 2**32),
     }
-    settings = venv.env({**environment.for_tests(run, package.path), **ours, **env})
+    settings = venv.env({**environment_for(run, job), **ours, **env})
     settings["PYTHONPATH"] = ":".join(filter(None, [settings.get("PYTHONPATH"), str(library_alone(run))]))
     plugins = ["-p", "gatewright.faces.pytest_tier", "-p", "gatewright.faces.pytest_plugin"]
     start = ["tests"] if not package.folder and not pytest_settings(package)["testpaths"] else []

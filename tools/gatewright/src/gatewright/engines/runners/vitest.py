@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from gatewright.core import environment, process
+from gatewright.core import process
 from gatewright.core.errors import GateFailed
 from gatewright.core.files import read_json
 from gatewright.core.run import Run
@@ -16,11 +16,13 @@ from gatewright.engines import build
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.chain import helper
 from gatewright.engines.loan import Loan
-from gatewright.engines.report import Check
+from gatewright.engines.report import Check, NotRun
+from gatewright.engines.runners import script
 from gatewright.engines.runners.job import (
     Instrument,
     Job,
     Report,
+    environment_for,
     nested_folders,
     no_report,
     rerun,
@@ -77,7 +79,9 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     except (OSError, msgspec.DecodeError):
         raise no_report("vitest", result) from None
     checks = [check for file in files for check in _checks(run, job, file, result)]
-    return Report(job, [*checks, *unexplained_exit(job.package, "vitest", result, checks)])
+    others = script.of(job.package).other_commands if job.strays else []
+    not_run = [NotRun(f"{job.package.name}: {each}", "in the test script, and no tier's") for each in others]
+    return Report(job, [*checks, *unexplained_exit(job.package, "vitest", result, checks)], not_run=not_run)
 
 
 def collected_files(run: Run, job: Job) -> set[str]:
@@ -107,9 +111,9 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
     build.node_siblings(run, package)
     helper.link(run.root)
     # With CI set, vitest fails on a missing snapshot instead of writing one into the tree.
-    ours = {"GATEWRIGHT_TIER": job.tier, "NO_COLOR": "1", "CI": "true"}
-    settings = workspace.env({**environment.for_tests(run, package.path), **ours, **env})
-    return [*vitest, *args], settings
+    ours = {"NO_COLOR": "1", "CI": "true"}
+    settings = workspace.env({**environment_for(run, job), **ours, **env})
+    return [*vitest, *args, *script.of(package).vitest_args], settings
 
 
 def _major_version(run: Run, job: Job) -> int:
