@@ -1,5 +1,7 @@
 """Dealing, scheduling and shrinking, with no chain."""
 
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -10,6 +12,7 @@ from gatewright.engines.differential.schedule import Schedule
 from gatewright.engines.differential.shrink import simplest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import CHECKOUT
 
 WEIGHTS = {"boundary": 60, "extreme": 20, "middle": 20}
 AMOUNTS = {"assets": Amount((10**3, 10**20), {"minimum": 100, "cap": 10**24}), "wait": Amount((5, 9), most=2**32)}
@@ -39,6 +42,11 @@ def test_every_value_is_within_its_bounds(values, number):
     least, low, boundary, high, most = values
     drawn = draw({"x": Amount((low, high), {"edge": boundary}, least, most)}, WEIGHTS, number)
     assert (low if drawn.band == "middle" else least) <= drawn.inputs["x"] <= (high if drawn.band == "middle" else most)
+
+
+def test_what_runs_in_a_packages_environment_needs_only_the_standard_library():
+    code = "import gatewright.differential, gatewright.engines.differential.worker"
+    subprocess.run([sys.executable, "-S", "-c", code], cwd=CHECKOUT / "tools/gatewright/src", check=True)
 
 
 def test_without_boundaries_no_case_is_counted_as_at_one():

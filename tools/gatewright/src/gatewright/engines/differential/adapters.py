@@ -11,15 +11,12 @@ from typing import Any
 
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.engines.differential import loading
+from gatewright.engines.differential.loading import NodeError
 from gatewright.engines.differential.operation import Case, Preview, Refused, Skip
 from gatewright.engines.differential.records import Sdk
 from gatewright.engines.differential.world import World
 
 _DRIVER = Path(__file__).with_name("driver.mjs")
-
-
-class NodeError(Exception):
-    """What an adapter threw in Node, with its stack."""
 
 
 class PythonAdapter:

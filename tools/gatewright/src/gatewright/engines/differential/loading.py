@@ -14,6 +14,10 @@ from gatewright.engines.differential.operation import Operation
 from gatewright.engines.differential.records import Outline, Registered
 
 
+class NodeError(Exception):
+    """What an adapter threw in Node: its own name and message, then its stack."""
+
+
 def names_in(path: str) -> dict[str, Any]:
     """Run a file, which can import its neighbours."""
     if (folder := str(Path(path).parent)) not in sys.path:
@@ -46,7 +50,8 @@ def outline(name: str, operation: Operation) -> Outline:
 
 def summary(error: BaseException) -> str:
     first = str(error).partition("\n")[0][:300]
-    return f"{type(error).__name__}: {first}".removesuffix(": ").rstrip(".") + "."
+    named = first if isinstance(error, NodeError) else f"{type(error).__name__}: {first}"
+    return named.removesuffix(": ").rstrip(".") + "."
 
 
 def trace(error: BaseException) -> str:

@@ -74,15 +74,19 @@ class Report:
             return Check(order.sdk, name, "passed")
         outcome = _OUTCOMES.get(finding.status, "failed")
         data = {"kind": finding.kind, "case": trial.spelled, "band": trial.draw.band}
-        return Check(order.sdk, name, outcome, ("Expected: " if outcome == "passed" else "") + told(trial), data=data)
+        reason = ("Expected: " if outcome == "passed" else "") + told(trial)
+        return Check(
+            order.sdk, name, outcome, reason, data=data, rerun=self._replay(trial) if outcome == "failed" else ""
+        )
+
+    def _replay(self, trial: Trial) -> str:
+        return replay(trial, self._sdks[trial.order.sdk], self._fork)
 
     def _firsts(self) -> Iterator[Check]:
         """One of each kind comes first, with all that is known of it."""
         for first in sorted(self.tally.firsts.values(), key=lambda each: each.order.serial or 0):
             check, simple = self._check(first), self.shrunk.get(first.order.serial, first)
-            check = replace(
-                check, output=first.finding.output, rerun=replay(simple, self._sdks[check.package], self._fork)
-            )
+            check = replace(check, output=first.finding.output, rerun=self._replay(simple))
             if simple is not first:
                 origin = f"It was shrunk from `--seed {self._run.seed} --case {first.order.serial}`."
                 data = {**(check.data or {}), "shrunk": simple.spelled}
