@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from gatewright.core import environment, files, process
 from gatewright.core.config.suites import Suite
@@ -68,23 +68,22 @@ def _read(package: Package, paths: list[Path], result: process.Result) -> Iterat
         yield from parse_junit(files.read_text(path).strip(), package, path.name)
 
 
-def parse_junit(text: str, package: Package, source: str) -> Iterator[Check]:
-    from junitparser import Error, Failure, JUnitXml, JUnitXmlError, Skipped
-
+def parse_junit(text: str, package: Package, source: str) -> list[Check]:
+    """junitparser would recompute the header's counts, and so hide a report that contradicts itself."""
     try:
-        suites = list(JUnitXml.fromstring(text.encode()))
-    except (ParseError, JUnitXmlError, ValueError) as error:
+        root = fromstring(text)
+    except ParseError as error:
         raise CouldNotRun(f"{source} is not JUnit XML: {error}.", "Check the command's reporter.") from None
-    for suite in suites:
-        if (suite.failures or suite.errors) and not any(
-            isinstance(each, Failure | Error) for case in suite for each in case.result
-        ):
-            yield Check(
-                package.name, suite.name or source, "failed", "The report counts failures that it does not list."
-            )
-        for case in suite:
-            faults = [each for each in case.result if isinstance(each, Failure | Error)]
-            skipped = any(isinstance(each, Skipped) for each in case.result)
-            outcome: CheckOutcome = "failed" if faults else "skipped" if skipped else "passed"
-            output = "\n".join(text for each in faults for text in (each.message, each.text) if text)
-            yield Check(package.name, " > ".join(filter(None, [case.classname, case.name])), outcome, output=output)
+    checks = [_check(package, case) for case in root.iter("testcase")]
+    counts = (suite.get(kind, "0") for suite in (root, *root.iter("testsuite")) for kind in ("failures", "errors"))
+    if any(count.strip("0 ") for count in counts) and not any(check.bad for check in checks):
+        checks.append(Check(package.name, source, "failed", "The report counts failures that it does not list."))
+    return checks
+
+
+def _check(package: Package, case: Element) -> Check:
+    faults = [each for each in case if each.tag in ("failure", "error", "flakyFailure", "flakyError")]
+    skipped = case.find("skipped") is not None or case.get("status") in ("notrun", "skipped", "disabled")
+    outcome: CheckOutcome = "failed" if faults else "skipped" if skipped else "passed"
+    output = "\n".join(text for each in faults for text in (each.get("message"), each.text) if text)
+    return Check(package.name, " > ".join(filter(None, map(case.get, ("classname", "name")))), outcome, output=output)
