@@ -41,6 +41,10 @@ def problems(files, shipping=None, **manifest):
         ("config.json", f'{{"privateKey": "0x{MADE_UP}"}}', "secret"),
         ("dist/add.test.js", "", "tests"),
         ("src/Vault.t.sol", "", "tests"),
+        ("dist/esm/test/add.js", "", "tests"),
+        ("dist/math/__tests__/add.js", "", "tests"),
+        ("kit/test_add.py", "def test_add(): ...", "tests"),
+        ("dist/split.js", f"key = '{PEM}\\n' +\n  '{MADE_UP}'", "secret"),
         ("notes.xlsx", "", "not-allowed"),
         ("broadcast/Deploy.s.sol/1/run-latest.json", "{}", "not-allowed"),
         ("index.js", "export const f = () => import('./chunk.js');", "lazy-import"),
@@ -59,6 +63,7 @@ def test_what_a_tarball_must_not_hold(name, text, code):
     ("name", "text"),
     [
         (".env.example", "RPC_URL="),
+        ("_esm/actions/test/mine.js", ""),
         ("dist/pem.js", f"if (text.startsWith('{PEM}')) parse(text)"),
         ("index.js", "function f() { try { require('fast') } catch {} } // require('other')"),
         ("index.js", "const f = () => [import('fast').catch(() => {}), import('node:fs'), require('fs/promises')]"),
@@ -79,7 +84,7 @@ def test_a_key_that_the_build_inlined():
 def test_the_allow_list_can_be_narrowed_and_never_lets_a_secret_through():
     narrow = Shipping(allow=("/index.*", ".env"))
     assert [each.code for each in problems({"extra.js": "", ".env": ""}, narrow)] == ["secret", "not-allowed"]
-    assert problems({"actions/test/mine.js": ""}, Shipping(reviewed=("actions/test/",))) == []
+    assert problems({"dist/test/mine.js": ""}, Shipping(reviewed=("dist/test/",))) == []
 
 
 @pytest.mark.parametrize("range", ["workspace:^", "catalog:", "link:../a", "file:../a", "../a"])
@@ -131,6 +136,11 @@ def test_files_that_the_wheel_left_behind(make, repo):
     [problem] = python_contents.problems(release, repo.root, Shipping())
     assert "has `kit/abi/Vault.json`, and the wheel" in problem.sentence
     assert not list(python_contents.problems(release, repo.root, Shipping(omit=("abi/",))))
+
+
+def test_a_module_is_no_test_by_its_name_alone(make):
+    files = {"kit/test_utils.py": "def fund(): ...", "kit/test/client.py": ""}
+    assert not list(python_contents.problems(Distribution(archive.read(make.wheel(files))), None, Shipping()))
 
 
 def test_unreadable_and_oversized_artifacts_are_refused(make, monkeypatch):

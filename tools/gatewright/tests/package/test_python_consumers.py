@@ -121,3 +121,30 @@ def test_published_and_an_outage(gate, make, registry):
     registry.status = 503
     assert gate(published=["served==1.0"]).verdict.exit_code == 3
     assert gate(make.wheel(TYPED, metadata=["Requires-Dist: served>=1"])).verdict.exit_code == 3
+
+
+def test_a_private_script_that_nothing_imports_may_need_other_tools(gate, make):
+    script = {**TYPED, "kit/_dev/compile.py": "import solcx"}
+    rows = gate(make.wheel(script), settings=UNTYPED)
+    assert not rows.red and "`kit._dev.compile`" in rows["wheel"].data["configuration"]
+    for name, text in (("kit/a.py", "LAZY = '._dev.compile'"), ("kit/__main__.py", "import click")):
+        assert gate(make.wheel({**script, name: text}), settings=UNTYPED).red["wheel"] == "ModuleNotFoundError"
+
+
+def test_what_a_dependency_pins_is_a_part_of_it(gate, make, registry):
+    registry.publish(make.wheel({"core.py": ""}, "core"))
+    registry.publish(make.wheel({"outer.py": ""}, "outer", metadata=["Requires-Dist: core==1.0"]))
+    assert not gate(make.wheel({"kit.py": "import core"}, metadata=["Requires-Dist: outer>=1"]), settings=UNTYPED).red
+
+
+def test_a_broken_dependency_is_blamed_once(gate, make, registry):
+    registry.publish(make.wheel({"base.py": "import pkg_resources"}, "base"))
+    files = {"kit/__init__.py": "import base", "kit/a.py": "", "kit/b.py": ""}
+    row = gate(make.wheel(files, metadata=["Requires-Dist: base>=1"]), settings=UNTYPED)["wheel"]
+    assert "Its dependency `base` lacks `pkg_resources`" in row.reason
+    assert "more)" not in row.reason and "survey_script" not in row.output
+
+
+def test_what_a_subpackage_imports_for_itself_is_no_export(gate, make):
+    user = "from kit.sub.path import Path\ndef parse() -> str: return str(Path())"
+    assert not gate(make.wheel({**TYPED, "kit/sub/__init__.py": user, "kit/sub/path.py": "class Path: ..."})).red

@@ -6,13 +6,14 @@ from typing import Literal
 from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
+from gatewright.gates.patterns import PYTEST_FILES, TEST_FILES, TEST_FOLDERS
 
 Role = Literal["shipped", "test", "tooling", "generated"]
 
 _TESTS = (
-    *("test/", "tests/", "__tests__/", "e2e/", "mock/", "mocks/", "__mocks__/", "fixtures/", "__fixtures__/"),
+    *(*TEST_FOLDERS, *TEST_FILES, *PYTEST_FILES),
+    *("e2e/", "mock/", "mocks/", "__mocks__/", "fixtures/", "__fixtures__/"),
     *("testing/", "testdata/", "test-utils/", "certora/", "echidna/", "medusa/"),
-    *("*.test.*", "*.spec.*", "*.test-d.*", "*.bench.*", "*.t.sol", "test_*.py", "*_test.py", "conftest.py"),
 )
 # Anchored ones count at the top of the repository and of each package: `src/docs/` is somebody's module.
 _TOOLING = (

@@ -8,6 +8,7 @@ from gatewright.core.config.package import Shipping
 from gatewright.core.files import matcher
 from gatewright.gates.package.archive import Archive
 from gatewright.gates.package.rows import Problem, some
+from gatewright.gates.patterns import PEM_KEY, PYTEST_FILES, TEST_FILES, TEST_FOLDERS
 
 _SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
@@ -15,12 +16,11 @@ _SECRET_FILES = (
     *("*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa", "id_ecdsa", "id_ed25519", "utc--*"),
     *(".secret", ".secrets", "secret.json", "secrets.json", ".mnemonic", "mnemonic.txt"),
 )
-TESTS = (
-    *("test/", "tests/", "__tests__/", "__snapshots__/", "*.test.*", "*.spec.*", "*.test-d.*", "*.t.sol"),
-    *("test_*.py", "*_test.py", "conftest.py"),
-)
-# A header alone is not enough: code that parses keys names it too.
-_PEM_KEY = re.compile(rb"PRIVATE KEY-----(?:\s|\\[rn]|[\w-]+: [\w,-]+)+[A-Za-z0-9+/]{40}")
+_TESTS = (*TEST_FILES, *(folder for folder in TEST_FOLDERS if folder != "test/"))
+# Below other folders than those of a build, `test/` can be a part of the API, such as viem's `_esm/actions/test/`.
+_TOP_TEST_FOLDER = re.compile(r"(_?(dist|lib|build|out|src|contracts|[cm]?js|esm?\d*|commonjs|types)/)*test/")
+_PYTEST_CASE = re.compile(r"^\s*(async\s+)?def test", re.MULTILINE)
+_PEM_KEY = re.compile(PEM_KEY.encode())
 _KEYSTORE = re.compile(rb'"ciphertext"\s*:\s*"[0-9a-fA-F]{64}')
 _RAW_KEY = re.compile(rb'"(?i:private_?key|mnemonic)"\s*:\s*"(?:(?:0x)?[0-9a-fA-F]{64}|(?:[a-z]+ ){11,23}[a-z]+)"')
 _TOKEN = re.compile(r"[\w-]{16,}|(?:[a-z]{3,8} ){11,23}[a-z]{3,8}")
@@ -47,7 +47,7 @@ def leaks(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
 
 
 def tests(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
-    if found := list(filter(matcher(TESTS), _unreviewed(archive, shipping))):
+    if found := [name for name in _unreviewed(archive, shipping) if _is_test(archive, name)]:
         yield Problem(
             "tests",
             f"{archive.path.name} ships tests: {some(found)}. Leave them out of the build, {_REVIEWED}",
@@ -68,6 +68,12 @@ def strays(archive: Archive, shipping: Shipping, usual: Iterable[str], always: I
 def _unreviewed(archive: Archive, shipping: Shipping) -> list[str]:
     reviewed = matcher(shipping.reviewed)
     return [name for name in archive.files if not reviewed(name)]
+
+
+def _is_test(archive: Archive, name: str) -> bool:
+    if matcher(_TESTS)(name) or _TOP_TEST_FOLDER.match(name):
+        return True
+    return matcher(PYTEST_FILES)(name) and bool(_PYTEST_CASE.search(archive.text(name)))
 
 
 def _holds_key(archive: Archive, name: str) -> bool:

@@ -1,6 +1,8 @@
 """What the npm and Python halves share: the request, a row of the table, and how work is spread."""
 
+import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -23,6 +25,7 @@ IDS = {
 
 START_SECONDS = 20
 _DEADLINE = 900.0
+_MOST_ALIKE = 10
 
 
 class Promise(NamedTuple):
@@ -59,7 +62,7 @@ class Row(NamedTuple):
         problems = list(dict.fromkeys(problems))
         first, *others = problems
         reason = first.sentence + (f" ({len(others):,} more)" if others else "")
-        lines = [first.output, *(problem.sentence for problem in others[:40])]
+        lines = [first.output, *(problem.sentence for problem in _varied(problems)[1:41])]
         return cls(id, "failed", configuration, reason, first.code, "\n".join(filter(None, lines)))
 
     @classmethod
@@ -70,6 +73,17 @@ class Row(NamedTuple):
     def of_error(cls, id: str, error: GatewrightError) -> "Row":
         outcome: CheckOutcome = "failed" if error.exit_code == 1 else "error"
         return cls(id, outcome, reason=str(error), output=error.output)
+
+
+def _varied(problems: Sequence[Problem]) -> list[Problem]:
+    """The same advice for another name is given a few times only, so that it cannot bury other problems."""
+    seen: Counter[str] = Counter()
+    shown = []
+    for problem in problems:
+        seen[advice := re.sub(r"`[^`]*`", "", problem.sentence)] += 1
+        if seen[advice] <= _MOST_ALIKE:
+            shown.append(problem)
+    return shown
 
 
 def attempt(ids: Sequence[str], work: Callable[[], Iterable[Row]]) -> list[Row]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gatewright.gates.audit.rules.hit import Hit, public_secret
 from gatewright.gates.audit.source import Source, words
+from gatewright.gates.patterns import PEM_KEY
 
 # How the first twenty keys of anvil's and Hardhat's default mnemonic begin.
 PUBLIC_KEYS = (
@@ -17,8 +18,7 @@ PUBLIC_KEYS = (
 _CURVE_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
 
 _BYTES32 = re.compile(r"\b(?:0x)?([0-9a-fA-F]{64})\b")
-# A header alone is not enough: code that parses keys names it too.
-_PEM = re.compile(r"-----BEGIN (?!ENCRYPTED)[A-Z ]*PRIVATE KEY-----(?:[\s\"'+,]|\\[rn])+[A-Za-z0-9+/]{40}")
+_PEM = re.compile(PEM_KEY)
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:[- ](?i:keys?)\b)?")
 # Types and conversions, which stand between a name and its value.
 _WRAPPER = re.compile(
@@ -50,7 +50,8 @@ def private_keys(source: Source) -> Iterator[Hit]:
         else:
             yield Hit(found.start(), f"A private key. {_REMEDY}")
     for found in _PEM.finditer(source.text):
-        yield Hit(found.start(), f"A PEM private key. {_REMEDY}")
+        if "ENCRYPTED" not in found[0]:
+            yield Hit(found.start(), f"A PEM private key. {_REMEDY}")
 
 
 def _keys(source: Source) -> Iterator[re.Match[str]]:

@@ -70,7 +70,8 @@ async function load(specifier, kind) {
     return mode === "require" ? required(specifier) : await imported(specifier);
   } catch (thrown) {
     const error = /** @type {NodeJS.ErrnoException | undefined} */ (thrown);
-    return { code: String(error?.code ?? error?.name ?? "Error"), message: String(error?.stack ?? error) };
+    const message = String(error?.stack ?? error).replace(/\n +at .*(node:internal|\/load\.mjs).*/g, "");
+    return { code: String(error?.code ?? error?.name ?? "Error"), message };
   }
 }
 

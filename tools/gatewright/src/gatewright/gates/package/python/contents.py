@@ -10,6 +10,7 @@ from gatewright.core.files import matcher
 from gatewright.gates.package import contents
 from gatewright.gates.package.python.distribution import Distribution
 from gatewright.gates.package.rows import Problem, some
+from gatewright.gates.patterns import PYTEST_FILES, TEST_FILES, TEST_FOLDERS
 
 _ALWAYS = ("/*.dist-info/",)
 _USUAL = (
@@ -43,7 +44,8 @@ _NOT_SHIPPED = (
         "*.orig",
         "*.swp",
     ),
-    *("*.c", "*.cpp", "*.h", "*.rs", "*.pyx", "*.pxd", "*.egg-info/", *contents.TESTS),
+    *("*.c", "*.cpp", "*.h", "*.rs", "*.pyx", "*.pxd", "*.egg-info/"),
+    *(*TEST_FOLDERS, *TEST_FILES, *PYTEST_FILES),
 )
 
 

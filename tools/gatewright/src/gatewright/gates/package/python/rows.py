@@ -93,7 +93,7 @@ class PythonGate:
             floors = [f"{each.name} {found.version_of(each.name)}" for each in needs]
             how = ", ".join([f"Python {user.version}", *(floors or ["no dependencies"])])
             advice = f"With {how}: {{}} If `sdist` passes, a lowest version is too low."
-            return [Row.of("floors", how, reworded(problems, advice))]
+            return [Row.of("floors", how, [*reworded(problems[:1], advice), *problems[1:]])]
 
     def _consumer(self, row: str, python: str) -> AbstractContextManager[Consumer]:
         return consumer.fresh(self.run, self.release.name, row, python)
@@ -133,4 +133,5 @@ def _has_floor(requirement: Requirement) -> bool:
 
 def _size(found: Survey) -> str:
     commands = f", {plural(len(found.commands), 'command')}" if found.commands else ""
-    return plural(len(found.exports), "module") + commands
+    unused = f"; not loaded, private and never imported: {some(found.unused)}" if found.unused else ""
+    return plural(len(found.exports), "module") + commands + unused

@@ -27,16 +27,22 @@ class Failure(msgspec.Struct):
     kind: str
     missing: str = ""
     trace: str = ""
+    raised_in: str = ""
 
 
 class Survey(msgspec.Struct):
-    """`imports` maps each imported top-level name to a place that imports it, and to its distributions."""
+    """`imports` maps each imported top-level name to a place that imports it, and to its distributions.
+
+    `pins` gives what each distribution needs in one exact version. `unused` are the modules that were excused.
+    """
 
     failures: list[Failure]
     exports: dict[str, list[str]] = {}
     commands: list[str] = []
     imports: dict[str, tuple[str, list[str]]] = {}
     versions: dict[str, str] = {}
+    pins: dict[str, list[str]] = {}
+    unused: list[str] = []
 
     def version_of(self, name: str) -> str:
         known = {canonicalize_name(each): version for each, version in self.versions.items()}
@@ -60,9 +66,16 @@ def measure(consumer: Consumer, name: str, siblings: Sequence[str], promise: Pro
 
 def failures(survey: Survey, own: Collection[str]) -> Iterator[Problem]:
     """`own` are the top-level names in the wheel."""
+    # One fault fails every module that leads to it, so only the first of those is named.
+    distinct: dict[tuple[str, ...], Failure] = {}
     for each in survey.failures:
+        distinct.setdefault((each.raised_in or each.where, *each.trace.splitlines()[-1:]), each)
+    for each in distinct.values():
+        culprit = each.raised_in.partition("/")[0].removesuffix(".py")
         if each.missing.partition(".")[0] in own:
             cause = f"`{each.missing}` was not shipped: check that git and the build's includes do not leave it out."
+        elif each.missing and culprit.isidentifier() and culprit not in own:
+            cause = f"Its dependency `{culprit}` lacks `{each.missing}`: require another version or an extra of it."
         elif each.missing:
             cause = f"Nothing that it declares provides `{each.missing}`: add that to `dependencies`."
         else:
@@ -73,7 +86,12 @@ def failures(survey: Survey, own: Collection[str]) -> Iterator[Problem]:
 
 
 def undeclared(survey: Survey, declared: Collection[str]) -> Iterator[Problem]:
-    """Imports that work today only because a dependency happens to bring them along."""
+    """Imports that work today only because a dependency happens to bring them along.
+
+    What a dependency pins is a part of it, as pydantic-core is of pydantic, and cannot be given a range of its own.
+    """
+    pinned = (pin for name, pins in survey.pins.items() if canonicalize_name(name) in declared for pin in pins)
+    declared = {*declared, *map(canonicalize_name, pinned)}
     for top, (where, providers) in survey.imports.items():
         if not any(canonicalize_name(name) in declared for name in providers):
             yield Problem(

@@ -11,6 +11,7 @@ import importlib
 import importlib.util
 import json
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from typing import Any
 
 _COMPILED = (".py", ".so")
 _MACHINE = ("sys", "os", "platform")
+_PIN = re.compile(r"([\w.-]+) *\(?== *[\w.]+\)?")
 
 
 def forget_bytecode(names: list[str]) -> None:
@@ -41,11 +43,14 @@ def module_name(file: PurePath) -> str | None:
 
 
 def failure(where: str, error: BaseException) -> dict[str, Any]:
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename != __file__]
+    frames = [each for each in frames if "importlib" not in each.filename]
     return {
         "where": where,
+        "raised_in": frames[-1].filename.rpartition("site-packages/")[2] if frames else "",
         "kind": type(error).__name__,
         "missing": (error.name or "") if isinstance(error, ModuleNotFoundError) else "",
-        "trace": "".join(traceback.format_exception(type(error), error, error.__traceback__)[-6:]),
+        "trace": "".join([*traceback.format_list(frames[-4:]), *traceback.format_exception_only(type(error), error)]),
     }
 
 
@@ -87,14 +92,33 @@ def for_some_machines(tree: ast.AST, package: str) -> Iterator[str]:
                     yield from imported_modules(statement, package)
 
 
-def exports(module: Any) -> list[str]:
+def mentioned(tree: ast.AST) -> Iterator[str]:
+    """The last part of each name that could lead to a module: in an import, or in a string for `import_module`."""
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            names = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+            yield from (part for name in names for part in name.split("."))
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value.partition(":")[0].rpartition(".")[2]
+
+
+def for_own_use(tree: ast.AST) -> set[str]:
+    """Names that a module imports and then reads. One that it only imports is there to be exported."""
+    nodes = list(ast.walk(tree))
+    imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    return imported & {node.id for node in nodes if isinstance(node, ast.Name)}
+
+
+def exports(module: Any, tree: ast.AST) -> list[str]:
     """`__all__`; else the classes and functions that a module defines, or a package gathers from its own."""
     if hasattr(module, "__all__"):
         return [name for name in module.__all__ if isinstance(name, str)]
+    borrowed = for_own_use(tree) if "." in module.__name__ else set()
     return [
         name
         for name, value in list(vars(module).items())
         if not name.startswith("_")
+        and name not in borrowed
         and type(value).__name__ in ("function", "type", "ABCMeta", "EnumMeta", "EnumType")
         and f"{value.__module__}.".startswith(f"{module.__name__}.")
     ]
@@ -106,6 +130,8 @@ class Survey:
         self.skipped, self.ignored = skipped, ignored
         self.modules: list[tuple[str, str, str, ast.AST]] = []
         self.conditional: set[str] = set()
+        self.mentioned = {each.value.partition(":")[0].rpartition(".")[2] for each in self.distribution.entry_points}
+        self.unused: list[str] = []
         self.failures: list[dict[str, Any]] = []
         self.exports: dict[str, list[str]] = {}
         self.imports: dict[str, str] = {}
@@ -117,13 +143,16 @@ class Survey:
                 self.attempt(name, self.parse, name, file)
         for module in self.modules:
             if not (module[0] in self.conditional and "._" in module[0]):  # a public one is promised to all
+                before = len(self.failures)
                 self.attempt(module[0], self.visit, *module)
+                self.excuse(module[0], before)
         commands = [each for each in self.distribution.entry_points if each.group == "console_scripts"]
         for command in commands:
             self.attempt(f"the command {command.name}", command.load)
         return {
             "failures": self.failures,
             "exports": self.exports,
+            "unused": self.unused,
             "commands": [command.name for command in commands],
             **providers(self.imports),
         }
@@ -134,17 +163,26 @@ class Survey:
         except BaseException as error:  # a module may call `sys.exit`
             self.failures.append(failure(where, error))
 
+    def excuse(self, name: str, start: int) -> None:
+        """A private module that nothing imports is a maintainer's script, and may need a maintainer's tools."""
+        failures, tops = self.failures[start:], {each[0].partition(".")[0] for each in self.modules}
+        wants_tools = failures and all(each["missing"].partition(".")[0] not in {"", *tops} for each in failures)
+        if wants_tools and "._" in name and name.rpartition(".")[2] not in {*self.mentioned, "__main__"}:
+            del self.failures[start:]
+            self.unused.append(name)
+
     def parse(self, name: str, file: metadata.PackagePath) -> None:
         source = file.read_binary() if file.suffix == ".py" else b""
         compile(source, str(file), "exec", dont_inherit=True)
         tree, package = ast.parse(source), name if file.stem == "__init__" else name.rpartition(".")[0]
         self.conditional.update(for_some_machines(tree, package))
+        self.mentioned.update(mentioned(tree))
         self.modules.append((name, package, str(file), tree))
 
     def visit(self, name: str, package: str, file: str, tree: ast.AST) -> None:
         if not name.endswith("__main__"):
             module = importlib.import_module(name)
-            self.exports[name] = exports(module)
+            self.exports[name] = exports(module, tree)
             if hasattr(module, "__all__"):
                 exec(f"from {name} import *", {})
         for statement in unguarded_imports(tree):
@@ -168,16 +206,18 @@ class Survey:
 
 
 def providers(imports: dict[str, str]) -> dict[str, Any]:
-    """Which installed distributions hold each imported name, and all their versions."""
+    """Which installed distributions hold each imported name, all their versions, and what each one pins."""
     found: dict[str, list[str]] = {}
-    versions = {}
+    versions, pins = {}, {}
     for each in metadata.distributions():
         name = each.metadata["Name"]
         versions[name] = each.version
+        pins[name] = [pin[1] for line in each.requires or () if (pin := _PIN.fullmatch(line))]
         tops = {line.partition("/")[0].partition(".")[0] for line in (each.read_text("RECORD") or "").splitlines()}
         for top in tops & imports.keys():
             found.setdefault(top, []).append(name)
-    return {"imports": {top: [imports[top], names] for top, names in found.items()}, "versions": versions}
+    places = {top: [imports[top], names] for top, names in found.items()}
+    return {"imports": places, "versions": versions, "pins": pins}
 
 
 if __name__ == "__main__":
