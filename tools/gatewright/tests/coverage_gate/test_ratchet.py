@@ -255,3 +255,8 @@ def test_a_damaged_baseline_is_refused_and_kept(repo, scripted, old, new, messag
 def test_a_baseline_saved_on_windows_reads_the_same(repo, scripted):
     repo.write({BASELINE: ("\ufeff" + repo.read(BASELINE).replace("\n", "\r\n")).encode()}).commit()
     assert scripted.check(base="HEAD").outcome == "passed"
+
+
+def test_a_reason_that_cannot_help_is_told_so(repo, scripted):
+    repo.write({"sdk/src/weak.py": scripted.source(0, 4)})
+    assert "only when the scope has changed, and it has not" in scripted.update(reason="hurry").reason

@@ -2,6 +2,7 @@
 
 import re
 
+from gatewright.gates.coverage.probes.vitest import VitestProbe
 from support import CHECKOUT, Repo
 
 SIGN = "export function sign(x: number) {\n  if (x < 0) {\n    return -1;\n  }\n  return 1;\n}\n"
@@ -60,3 +61,11 @@ def test_a_missing_provider_is_named(repo, coverage):
     with_the_examples_node_workspace(repo).write({f"packages/sdk-ts/{name}": text for name, text in files.items()})
     verdict = coverage.check()
     assert verdict.exit_code == 3 and "Add @vitest/coverage-istanbul" in verdict.reason
+
+
+def test_a_report_without_any_source_sets_no_floor(repo, coverage, monkeypatch):
+    monkeypatch.setattr(VitestProbe, "_include", lambda *_: ["nowhere"])
+    files = {"src/index.ts": SIGN, "a.test.ts": case("./src/index", 1)}
+    with_the_examples_node_workspace(repo).write({f"packages/sdk-ts/{name}": text for name, text in files.items()})
+    verdict = coverage.update()
+    assert verdict.exit_code == 3 and "measured none of its source files" in verdict.reason

@@ -82,7 +82,8 @@ class Findings:
         tests = ", ".join(f"{number:,} {tier}" for tier, number in self.found.tests.items())
         through_ir = [each.name for each in self._run.workspace.of_kind("forge") if settings.uses_ir(each.name)]
         mode = f"; ir-minimum for {', '.join(through_ir)}" if through_ir else ""
-        return f"Tests counted: {tests}. Seed {settings.seed}, {plural(settings.threads, 'forge thread')}{mode}."
+        threads = f", {plural(settings.threads, 'forge thread')}" if self._run.workspace.of_kind("forge") else ""
+        return f"Tests counted: {tests}. Seed {settings.seed}{threads}{mode}."
 
     def _notes(self) -> Iterator[str]:
         yield self._what_ran()

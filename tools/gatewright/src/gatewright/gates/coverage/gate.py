@@ -100,7 +100,9 @@ def _raise_floors(run: Run, findings: Findings, reason: str) -> Verdict:
     after = [ratchet.updated(each, run.config.coverage.round_to, reason) for each in before]
     verdict = findings.judged(after)
     if verdict.outcome != "passed":
-        return replace(verdict, reason=f"{verdict.reason} Nothing was written.")
+        unused = reason and not any(each.changes for each in before)
+        why = " A reason lets a floor fall only when the scope has changed, and it has not." if unused else ""
+        return replace(verdict, reason=f"{verdict.reason}{why} Nothing was written.")
     pairs = list(zip(before, after, strict=True))
     changed = {new.file: new.working for old, new in pairs if new.working != old.working}
     files.write_all({run.root / path: files.pretty_json(content) for path, content in changed.items()})

@@ -11,6 +11,7 @@ from gatewright.core.run import Run
 from gatewright.core.workspace import Kind, Package
 from gatewright.engines.catalogue import catalogue
 from gatewright.gates.coverage.model import Language
+from gatewright.gates.patterns import TEST_FILES, TEST_FOLDERS
 
 SCRIPT_SUFFIXES = ("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs")
 GENERATED, EXCLUDED = "generated", "in `exclude`"
@@ -22,7 +23,7 @@ _LANGUAGES: dict[str, tuple[Language, Kind]] = {
 }
 # Relative to the package, in .gitignore syntax.
 _LEFT_OUT = {
-    "tests": "test/ tests/ __tests__/ *.t.sol *.test.* *.spec.* *.test-d.* *.bench.* conftest.py",
+    "tests": " ".join((*TEST_FOLDERS, *TEST_FILES)),
     "mocks": "mock/ mocks/ __mocks__/ Mock[A-Z]*.sol *Mock.sol *.mock.*",
     "scripts": "/script/ /scripts/ *.s.sol /noxfile.py /tasks.py /setup.py /*.config.* /vitest.* .*",
     "examples and docs": "/example/ /examples/ /docs/ /benchmarks/",

@@ -10,7 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from gatewright.core import files
+from gatewright.core.errors import CouldNotRun
 from gatewright.core.run import Run
+from gatewright.core.toolchain import node
+from gatewright.core.workspace import Package
 from gatewright.engines.report import Check
 from gatewright.engines.runners.job import Extras, Job
 from gatewright.engines.runners.vitest import literal_glob
@@ -66,21 +69,26 @@ class VitestProbe(Probe):
     def extras(self, job: Job) -> Extras:
         folder = self.run.scratch("vitest-coverage") / "report"  # vitest wipes the folder that it is given
         self._folders[folder] = job
-        tops = {each.file.partition("/")[:2] for each in self.scope.of(job.package, "typescript").values()}
-        # A pattern finds unloaded files only where it points, but admits loaded ones anywhere in their path.
-        include = [_ANY_SCRIPT, *(f"{literal_glob(top)}/**/{_ANY_SCRIPT}" for top, slash in sorted(tops) if slash)]
         settings = [
             *_SETTINGS.items(),
             ("reportsDirectory", folder),
-            *(("include", glob) for glob in include),
+            *(("include", glob) for glob in self._include(job.package)),
             *(("exclude", glob) for glob in ("**/node_modules/**", *self._builds)),
         ]
         return Extras([f"--coverage.{name}={value}" for name, value in settings])
 
     def collect(self) -> Iterator[Coverage]:
         for folder, job in self._folders.items():
-            self._record_version(job)
-            yield self.in_scope(job.package.path, parse(report_text(folder / "coverage-final.json", job)))
+            if version := self._version(job.package):
+                self.tools[job.package.name]["vitest"] = version
+                self.run.used("vitest", version)
+            report = self.in_scope(job.package.path, parse(report_text(folder / "coverage-final.json", job)))
+            if (own := self.scope.of(job.package, "typescript")) and own.keys().isdisjoint(report):
+                raise CouldNotRun(
+                    f"vitest ran the {job.tier} tests of {job.package.name}, and measured none of its source files.",
+                    "Check `root` and `coverage` in its configuration, and that its coverage provider has its version.",
+                )
+            yield report
 
     def explain(self, failure: Check) -> Check:
         if not (missing := _NO_PROVIDER.search(failure.output)):
@@ -99,13 +107,23 @@ class VitestProbe(Probe):
             and not any(each.file.startswith(f"{name}/") for each in self.scope.of(package, "typescript").values())
         ]
 
-    def _record_version(self, job: Job) -> None:
-        manifests = (
-            each / "node_modules/vitest/package.json" for each in (job.package.path, *job.package.path.parents)
-        )
-        if manifest := next(filter(Path.is_file, manifests), None):
-            version = self.tools[job.package.name]["vitest"] = files.read_json(manifest, dict[str, Any])["version"]
-            self.run.used("vitest", version)
+    def _include(self, package: Package) -> list[str]:
+        if not self._version(package).startswith(("1.", "2.", "3.")):
+            # A pattern finds unloaded files only where it points, but admits loaded ones anywhere in their path.
+            return sorted({_ANY_SCRIPT, *self._globs(package)})
+        # These match a pattern against the whole absolute path, and look for unloaded files only in their own folder.
+        every = self.run.workspace.of_kind("node")
+        return [f"{literal_glob(str(each.path))}/{glob}" for each in every for glob in self._globs(each)]
+
+    def _globs(self, package: Package) -> list[str]:
+        tops = {each.file.partition("/")[:2] for each in self.scope.of(package, "typescript").values()}
+        return sorted({f"{literal_glob(top)}/**/{_ANY_SCRIPT}" if slash else _ANY_SCRIPT for top, slash in tops})
+
+    def _version(self, package: Package) -> str:
+        node.environment(self.run, package)  # which may install another version
+        manifests = (each / "node_modules/vitest/package.json" for each in (package.path, *package.path.parents))
+        manifest = next(filter(Path.is_file, manifests), None)
+        return str(files.read_json(manifest, dict[str, Any])["version"]) if manifest else ""
 
 
 def parse(text: str) -> Coverage:
@@ -120,6 +138,9 @@ def _file(found: _Istanbul) -> File:
         _place(file["statements"], span.point, found.s[key])
         line = str(span.start.line or 0)
         file["lines"][line] = max(file["lines"].get(line, 0), found.s[key])
+    if any(function.name == "(empty-report)" for function in found.fn_map.values()):
+        # Before vitest 4, V8 gives an unloaded file one made-up function and branch, which no other tier could cover.
+        return file
     for key, function in found.fn_map.items():
         _place(file["functions"], f"{function.loc.start.line or 0}:{function.name}", found.f[key])
     for key, branch in found.branch_map.items():
