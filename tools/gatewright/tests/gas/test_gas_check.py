@@ -81,7 +81,8 @@ def test_a_failing_test_never_passes_and_writes_nothing(project):
         ([".gas-snapshot"], {}, ".gas-snapshot is missing or empty"),
         (["baselines"], {".gas-snapshot": "\n"}, ".gas-snapshot is missing or empty"),
         (["snapshots/Store.json"], {}, "Store.json is missing or empty"),
-        (["snapshots", "baselines"], {".gas-snapshot": "C:f(uint8) (runs: 1, μ: 1, ~: 1)"}, "nothing to compare"),
+        (["baselines", ".gas-snapshot"], {}, ".gas-snapshot is missing or empty"),
+        (["baselines", "snapshots/Store.json"], {}, "Store.json is missing or empty"),
         (["test"], {}, "no test measures it any more"),
     ],
 )
@@ -89,6 +90,20 @@ def test_a_run_that_compared_nothing_is_not_green(project, removed, written, sai
     project.git("rm", "-rq", *removed)
     result = project.write(written).invoke("gas.check")
     assert (result.returncode, said in result.stdout) == (1, True)
+
+
+def test_a_baseline_of_fuzz_rows_compares_nothing(project):
+    project.git("rm", "-rq", "snapshots", "baselines")
+    result = project.write({".gas-snapshot": "C:f(uint8) (runs: 1, μ: 1, ~: 1)"}).commit().invoke("gas.check")
+    assert (result.returncode, "nothing to compare" in result.stdout) == (1, True)
+
+
+def test_figures_that_a_bare_forge_test_rewrote_accept_nothing(project):
+    today = project.settings("gas.tests = false").read("snapshots/OtherTest.json")
+    project.write({"snapshots/OtherTest.json": {"answer": "21"}}).commit()
+    result = project.write({"snapshots/OtherTest.json": today}).invoke("gas.check")
+    assert (project.statuses(), "rewritten outside" in result.stdout) == ({"OtherTest:answer": "over limit"}, True)
+    assert project.invoke("gas.update").returncode == project.invoke("gas.check").returncode == 0
 
 
 def test_other_settings_are_not_comparable(project):

@@ -12,6 +12,7 @@ from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.forge import Forge
+from gatewright.gates import selection
 from gatewright.gates.gas import snapshots, subjects
 from gatewright.gates.gas.entry import Entry
 from gatewright.gates.gas.settings import Settings
@@ -39,7 +40,7 @@ class Baseline(NamedTuple):
 
 def read(run: Run, package: Package, commit: str | None = None) -> Baseline:
     """From the working tree, or as it was at `commit`."""
-    tree, folder = Tree(run.root, commit), _groups_folder(run, package)
+    tree, folder = Tree(run.root, commit), groups_folder(run, package)
     record = tree.stored(package.path / RECORD, Record, SCHEMA)
     taken_by = record.taken_by if record else {}
     text = tree.text(package.path / SNAPSHOT) if run.config.gas.tests else None
@@ -56,27 +57,45 @@ def read(run: Run, package: Package, commit: str | None = None) -> Baseline:
     return Baseline([*tests, *named], record.settings if record else None, [*map(tree.name, missing)])
 
 
+def as_committed(run: Run, package: Package, commit: str) -> Baseline | None:
+    """None if it cannot be read there, which must not fail the change that repairs it."""
+    try:
+        return read(run, package, commit)
+    except UsageError:
+        return None
+
+
 def required(run: Run, package: Package, commit: str | None = None) -> Baseline:
     """Without its rows every test would count as new, and pass."""
     found = read(run, package, commit)
-    remedy = "Run `invoke gas.update` and commit what it writes."
-    if found.missing:
-        raise GateFailed(
-            f"The gas baseline {found.missing[0]} is missing or empty.", f"Restore it from git. Or: {remedy}"
-        )
+    remedy = "`invoke gas.update` and commit what it writes."
+    vouched = commit or found.settings is not None or not found.entries
+    if missing := found.missing or (() if vouched else _deleted(run, package)):
+        raise GateFailed(f"The gas baseline {missing[0]} is missing or empty.", f"Restore it from git, or run {remedy}")
     if not found.entries and commit:
         raise GateFailed(
             f"{package.name} has no gas baseline at the merge base, {commit[:10]}.",
             "Commit one there, or choose another `--base`.",
         )
     if not found.entries:
-        raise GateFailed(f"{package.name} has no gas baseline: no {SNAPSHOT} and no named snapshots.", remedy)
+        raise GateFailed(f"{package.name} has no gas baseline: no {SNAPSHOT} and no named snapshots.", f"Run {remedy}")
     return found
+
+
+def _deleted(run: Run, package: Package) -> list[str]:
+    """Without a record, only history says which files the baseline has."""
+    here, base, folder = Tree(run.root), selection.merge_base(run), groups_folder(run, package)
+    gone = []
+    for commit in filter(None, dict.fromkeys([run.git.commit, base and base.commit])):
+        then, snapshot = Tree(run.root, commit), package.path / SNAPSHOT
+        gone += [snapshot] if run.config.gas.tests and not snapshot.exists() and then.text(snapshot) else []
+        gone += [path for path in then.json_in(folder) if not path.exists()]
+    return [*map(here.name, gone)]
 
 
 def contents(run: Run, package: Package, baseline: Baseline) -> dict[Path, str | None]:
     """The text of each file of `baseline`; None for a group's file that is no longer part of it."""
-    folder, groups = _groups_folder(run, package), defaultdict(list)
+    folder, groups = groups_folder(run, package), defaultdict(list)
     taken_by: dict[str, dict[str, str]] = defaultdict(dict)
     for each in (each for each in baseline.entries if each.kind == "named"):
         groups[_file_of(folder, each.owner)].append(each)
@@ -91,7 +110,7 @@ def contents(run: Run, package: Package, baseline: Baseline) -> dict[Path, str |
     }
 
 
-def _groups_folder(run: Run, package: Package) -> Path:
+def groups_folder(run: Run, package: Package) -> Path:
     return package.path / str(Forge(subjects.measuring(run), package).config["snapshots"])
 
 

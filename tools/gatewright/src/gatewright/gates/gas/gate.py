@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from gatewright.core.errors import GateFailed
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.report import Check
-from gatewright.gates.gas import baseline, keys, settings, subjects
+from gatewright.gates.gas import baseline, keys, rewrites, settings, subjects
 from gatewright.gates.gas.baseline import Baseline
 from gatewright.gates.gas.compare import Change, compare
+from gatewright.gates.gas.entry import Entry
 from gatewright.gates.gas.measure import Measurement, measure
 from gatewright.gates.gas.policy import Policy
 from gatewright.gates.gas.report import Report
-from gatewright.gates.verdict import Verdict
+from gatewright.gates.verdict import Verdict, listing
 
 
 def check(run: Run) -> Verdict:
@@ -53,7 +56,7 @@ def measured(report: Report, packages: Sequence[Package]) -> Iterator[Measuremen
 
 
 def _judge(report: Report, now: Measurement, recorded: Baseline, policy: Policy) -> list[Change]:
-    changes = compare(recorded.entries, now.entries, now.scope.why_not_run)
+    changes = compare(_accepted(report, now, recorded), now.entries, now.scope.why_not_run)
     if differences := settings.differences(recorded.settings or {}, now.settings):
         remedy = "Go back to the recorded settings, or run `invoke gas.update`."
         report.fail(now.package, "settings", f"The baseline is not comparable: {'; '.join(differences)}. {remedy}")
@@ -63,10 +66,22 @@ def _judge(report: Report, now: Measurement, recorded: Baseline, policy: Policy)
             now.package,
             "The baseline has no recorded settings, so it was compared as it is; `invoke gas.update` records them.",
         )
+    if report.run.config.gas.tests and all(each.kind == "named" for each in recorded.entries):
+        report.note(now.package, f"There is no {subjects.SNAPSHOT}, so only named measurements were compared.")
     if not any(change.compared for change in changes):
         report.fail(now.package, "baseline", _nothing_compared(now))
     report.add(now.package, changes, now.settings, policy)
     return changes
+
+
+def _accepted(report: Report, now: Measurement, recorded: Baseline) -> Sequence[Entry]:
+    if not (old := rewrites.unaccepted(report.run, now.package, recorded, now.entries)):
+        return recorded.entries
+    why = "were rewritten outside `gas.update`, as `forge test` does, so the committed ones count"
+    report.note(now.package, f"The figures of {listing(sorted(old))} {why}.")
+    return [
+        replace(each, gas=old.get(each.id, each.gas)) if each.kind == "named" else each for each in recorded.entries
+    ]
 
 
 def _nothing_compared(now: Measurement) -> str:

@@ -14,10 +14,9 @@ from gatewright.gates.gas import compare, judge, subjects
 from gatewright.gates.gas.compare import Change
 from gatewright.gates.gas.policy import Policy
 from gatewright.gates.gas.settings import Settings
-from gatewright.gates.verdict import Table, Verdict
+from gatewright.gates.verdict import Table, Verdict, listing
 
 _ORDER = ("over limit", "over budget", "vanished", "now skipped", "higher", "new", "lower", "same")
-_MOST_NAMES = 8
 
 
 class Report:
@@ -53,7 +52,7 @@ class Report:
         if guessed := compare.guessed(changes):
             self.note(
                 package,
-                f"Contracts share a name, so these rows were matched by size: {_some(guessed)}. "
+                f"Contracts share a name, so these rows were matched by size: {listing(guessed)}. "
                 "`invoke gas.update` records their files.",
             )
 
@@ -82,7 +81,7 @@ class Report:
         if counts:
             yield f"Entries: {', '.join(f'{number:,} {status}' for status, number in counts.items())}."
         if self._ungated:
-            yield f"Not gated (fuzz, table or invariant): {_some(sorted(self._ungated))}."
+            yield f"Not gated (fuzz, table or invariant): {listing(sorted(self._ungated))}."
 
     def _table(self, title: str, moved: Sequence[Check]) -> Table:
         rows = [[self._label(row.package, row.id), *_cells(**_figures(row))] for row in moved]
@@ -118,8 +117,3 @@ def _cells(status: str, before: int | None, after: int | None, **_: object) -> l
     if before is None or after is None:
         return [*sides, "", "", status]
     return [*sides, f"{after - before:+,}", judge.percent(before, after), status]
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gatewright.core import files
 from gatewright.core.run import Run
 from gatewright.gates import tree
-from gatewright.gates.gas import baseline, gate, settings, subjects
+from gatewright.gates.gas import baseline, gate, rewrites, settings, subjects
 from gatewright.gates.gas.baseline import Baseline
 from gatewright.gates.gas.compare import Change, compare
 from gatewright.gates.gas.entry import Entry
@@ -19,12 +20,16 @@ def update(run: Run, prune: bool = False) -> Verdict:
     report = Report(run)
     baselines = {package: baseline.read(run, package) for package in subjects.selected(run)}
     contents: dict[Path, str | None] = {}
+    accepted: dict[Path, str] = {}
     for each in gate.measured(report, [*baselines]):
-        contents |= baseline.contents(run, each.package, _renewed(report, each, baselines[each.package], prune))
+        renewed = _renewed(report, each, baselines[each.package], prune)
+        contents |= baseline.contents(run, each.package, renewed)
+        accepted |= rewrites.acceptance(run, each.package, renewed)
     if any(check.bad for check in report.checks):
         report.notes.append("Nothing was written.")
     else:
         report.notes += tree.replace(run.root, contents) or ["The baseline was up to date."]
+        files.write_all(accepted)
     return report.verdict("Changes to the baseline")
 
 

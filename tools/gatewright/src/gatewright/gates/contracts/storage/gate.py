@@ -14,6 +14,7 @@ from gatewright.gates.contracts.storage import analysis, compatible, history, sl
 from gatewright.gates.contracts.storage.history import History, Marked, Recorded
 from gatewright.gates.contracts.storage.layout import Layout
 from gatewright.gates.contracts.subjects import LAYOUTS
+from gatewright.gates.verdict import listing
 
 _MOST_BREAKS = 10
 _UPDATE = "`invoke contracts.update`"
@@ -55,6 +56,8 @@ def check(run: Run, build: Build, base: str | None) -> Findings:
     found.notes += [f"{id} is no longer checked, which was accepted: {here.retired[id]}" for id in retired]
     if contracts and not base:
         found.notes.append("There is no history to compare with, so layouts were checked against the working baseline.")
+    elif base and (compared := [each.id for each in contracts if each.at_base]):
+        found.notes.append(f"Storage compared with the merge base, {base[:10]}: {listing(compared)}.")
     return found
 
 
