@@ -75,6 +75,12 @@ def test_a_project_whose_tests_did_not_run_is_red_beside_a_green_one(repo, tests
     assert (result.returncode, expected in result.stdout) == (1, True)
 
 
+def test_a_test_that_reads_an_artifact_meets_todays(repo):
+    reader = "import json\ndef test_abi(): assert len(json.load(open('c/out/A.t.sol/A.json'))['abi']) == 2"
+    assert project(repo, GOOD).write({"tests/test_abi.py": reader}).nox("unit", "--package", "root").returncode == 0
+    assert repo.edit("c/test/A.t.sol", "{ f", "{ uint256 public z; f").nox("unit", "--package", "root").returncode == 1
+
+
 def test_excluded_tests_are_named(repo):
     project(repo, {"A.t.sol": "contract A { function testFailA() public {} function test_a() public {} }"})
     assert repo.configure("packages.c.exclude-tests = ['testFail*']").nox("unit").returncode == 0

@@ -115,6 +115,7 @@ def test_a_hermetic_run_sees_only_the_allow_list(repo):
     ("name", "value", "lane", "code"),
     [
         ("DEPLOY_SECRET", KEY, "external-readonly", 2),
+        ("SEPOLIA_URL", "http://127.0.0.1:1/v2/aMadeUpKey0123456789", "hermetic", 2),
         ("MNEMONIC", "a b c", "hermetic", 2),
         ("BASE_RPC_URL", "http://127.0.0.1:1/", "hermetic", 2),
         ("BASE_RPC_URL", "http://127.0.0.1:1/", "external-readonly", 0),

@@ -18,6 +18,7 @@ GATES = """
     def bad(run): return Verdict.of([Check("root", NASTY, "failed", output=NASTY)], tables=[TABLE])
     def down(run): raise CouldNotRun("The endpoint is dead.")
     def hollow(run): return Verdict(outcome="passed")
+    def quits(run): raise SystemExit(0)
     def false(run): return False
     def leaky(run): raise ValueError(__import__("os").environ["BASE_RPC_URL"])
 """
@@ -34,7 +35,14 @@ def gates(repo):
 
 @pytest.mark.parametrize(
     ("name", "code", "outcome"),
-    [("good", 0, "passed"), ("bad", 1, "failed"), ("hollow", 1, "failed"), ("false", 2, "error"), ("down", 3, "error")],
+    [
+        ("good", 0, "passed"),
+        ("bad", 1, "failed"),
+        ("hollow", 1, "failed"),
+        ("false", 2, "error"),
+        ("quits", 3, "error"),
+        ("down", 3, "error"),
+    ],
 )
 def test_exit_codes_and_receipts_tell_the_outcomes_apart(gates, name, code, outcome):
     repo = gates(name)
@@ -44,7 +52,7 @@ def test_exit_codes_and_receipts_tell_the_outcomes_apart(gates, name, code, outc
         outcome,
         outcome,
     )
-    assert "Traceback" not in result.stdout
+    assert "Traceback" not in result.stdout or name == "quits"
 
 
 def test_an_advisory_failure_and_a_foreseen_skip_are_listed_and_exit_with_0(gates):

@@ -49,6 +49,14 @@ def test_the_test_scripts_settings_apply_and_its_other_commands_are_named(sdk):
     assert repo.edit("packages/sdk-ts/package.json", "node other.js", "hardhat test").nox("unit").returncode == 1
 
 
+def test_one_configuration_at_the_root_runs_a_package_without_its_own(sdk):
+    repo = sdk({"a.test.ts": OK, "b.fork.test.ts": "throw new Error()"})
+    repo.edit("packages/sdk-ts/package.json", '"test": "vitest run",', "")
+    repo.write({"vitest.config.mjs": 'export default { test: { projects: ["packages/sdk-ts"] } }'})
+    assert repo.nox("unit").returncode == 0
+    assert repo.outcomes("unit") == {"a.test.ts > ok": "passed"}
+
+
 def test_the_rerun_command_runs_only_the_failed_test(sdk):
     repo = sdk(
         {"a.test.ts": OK + 'describe("g (1)", () => test("bad?", () => expect(1).toBe(2)));', "data.test.ts": OK}

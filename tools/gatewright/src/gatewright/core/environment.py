@@ -88,7 +88,8 @@ def _verify(run: Run, added: Mapping[str, str]) -> None:
             raise UsageError(f"{name} {where}", "Only the live lane sees keys: take it out of `pass-env` and `env`.")
         if name in _endpoint_names(run):
             raise UsageError(f"{name} {where}", "Only the fork cache sees its value: take it out of `pass-env`.")
-        if run.lane == "hermetic" and _is_endpoint(run, name, value):
+        keyed = value.startswith(("http", "ws")) and secrets.holds_key(value)
+        if run.lane == "hermetic" and (keyed or _is_endpoint(run, name, value)):
             raise UsageError(f"{name} {where}", "Move the tests that need an endpoint to the fork tier.")
 
 

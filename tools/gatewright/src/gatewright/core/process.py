@@ -229,6 +229,8 @@ def interruptible() -> Iterator[None]:
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     try:
         yield
+    except KeyboardInterrupt:  # a library may raise its own in place of ours
+        raise Interrupted(_stop_signal or signal.SIGINT) from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

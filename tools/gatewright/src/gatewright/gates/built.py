@@ -1,4 +1,4 @@
-"""Builds the packages that another package's chain tests use, so that they never meet stale output."""
+"""Builds the packages that another package's tests use, so that they never meet stale output."""
 
 import os
 from pathlib import Path
@@ -9,11 +9,32 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.core.workspace import Package
 from gatewright.engines import build
+from gatewright.engines.forge import Forge
 from gatewright.engines.runners.job import Instrument, Job
+from gatewright.gates import graph, static
+
+_ARTIFACT = r"""\.sol/|["'`/](forge-)?(out|artifacts)["'`/]"""
+
+
+def contracts_for(run: Run, package: Package) -> None:
+    """Compile the Foundry projects whose artifacts a package's scripts read, or those would be stale or absent."""
+    projects, real = run.workspace.of_kind("forge"), run.origin or run
+    if not projects or package.name not in real.once("artifact readers", lambda: _artifact_readers(real)):
+        return
+    users = real.once("dependents", lambda: graph.dependents(real))
+    used = {each.name for each, its_users in users.items() if package.name in (user.name for user in its_users)}
+    for project in [each for each in projects if each.name in {package.name, *used}] or projects:
+        Forge(run, project).build()
+
+
+def _artifact_readers(run: Run) -> set[str]:
+    scripts = (*static.SUFFIXES["node"], *static.SUFFIXES["python"])
+    return {run.workspace.owner_of(file).name for file, _ in graph.search(run, _ARTIFACT) if file.endswith(scripts)}
 
 
 def for_job(run: Run, job: Job, instrument: Instrument) -> Instrument:
-    """Build what `uses-built` names. The result adds Node to PATH and, for e2e, the wheels to PYTHONPATH."""
+    """Build what the job uses. For `uses-built`, the result puts Node on PATH and, in e2e, wheels on PYTHONPATH."""
+    contracts_for(run, job.package)
     is_used = files.matcher(job.package.settings.uses_built)
     used = [each for each in run.workspace.packages if each.folder and is_used(f"{each.folder}/")]
     if not used or job.tier in ("unit", "invariant"):

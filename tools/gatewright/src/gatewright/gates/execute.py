@@ -77,8 +77,8 @@ def _verdict(step: Step, gate: Gate) -> Verdict:
         return Verdict.of_error(error)
     except OSError as error:
         return Verdict.of_error(CouldNotRun(f"{error}.", "Check free space and permissions."))
-    except Exception as error:
-        reason = f"The gate crashed: {type(error).__name__}: {error}"
+    except (Exception, SystemExit) as error:  # a gate that exits with 0 must not end the run green
+        reason = f"The gate crashed with {error!r}."
         return Verdict(outcome="error", reason=reason, output=traceback.format_exc())
     if verdict.outcome != "passed":
         return verdict
@@ -100,7 +100,8 @@ def _overall(run: Run, results: Sequence[Done]) -> Verdict:
         reason = f"Not passed: {', '.join(done.run.stage for done in blocked)}."
         return replace(verdict, outcome=worst.outcome, usage_error=worst.usage_error, reason=reason)
     if any(done.verdict.outcome == "passed" for done in results):
-        return verdict
+        advisory = [done.run.stage for done in results if done.verdict.exit_code]
+        return replace(verdict, reason=f"Not passed, but only advisory: {', '.join(advisory)}." if advisory else None)
     if (run.options.changed or run.options.shard) and all(done.verdict.outcome == "skipped" for done in results):
         return replace(verdict, outcome="skipped", reason="No stage has anything to do for this change or shard.")
     return replace(verdict, outcome="failed", reason="No stage passed, so nothing was verified.")

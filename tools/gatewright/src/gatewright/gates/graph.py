@@ -59,7 +59,7 @@ def _normal(requirement: str) -> str:
 def _by_path(run: Run) -> Edges:
     """Relative paths that leave a package: imports, remappings, tsconfig paths, artifacts read from disk."""
     climbers = set()
-    for file, path in _search(run, f"{_UPWARD_PATH}|{_CLIMBING}"):
+    for file, path in search(run, f"{_UPWARD_PATH}|{_CLIMBING}"):
         user = run.workspace.owner_of(file)
         if not path.startswith("../"):
             climbers.add(file)
@@ -81,7 +81,8 @@ def _by_segments(run: Run, files: set[str]) -> Edges:
         yield from ((run.workspace.owner_of(file), used, READS) for word in words for used in by_name.get(word, ()))
 
 
-def _search(run: Run, pattern: str) -> set[tuple[str, str]]:
+def search(run: Run, pattern: str) -> set[tuple[str, str]]:
+    """Each file and each text in it that an extended regular expression matches."""
     skipped = (":!*.md", ":!*.lock", ":!*-lock.*", ":!tools/gatewright")
     found = git.call(run.root, "grep", "--untracked", "--no-color", "-IzoE", pattern, "--", ".", *skipped)
     if found.code != 1:  # no match

@@ -88,7 +88,7 @@ def measure(run: Run, tier: Tier, planned: Sequence[Job], instrument: Instrument
 def _run_job(run: Run, job: Job, lent: loan.Loan, instrument: Instrument) -> Report:
     started = time.monotonic()
     try:
-        if job.package.settings.uses_built:
+        if job.runner != "forge":
             from gatewright.gates import built
 
             instrument = built.for_job(run, job, instrument)

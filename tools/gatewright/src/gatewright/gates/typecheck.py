@@ -32,12 +32,14 @@ def _typescript(run: Run, package: Package, _: list[str]) -> Iterator[Check | No
     from gatewright.core.toolchain import node
     from gatewright.engines import build
     from gatewright.engines.chain import helper
+    from gatewright.gates import built
 
     scripted = "typecheck" in (package.package_json.get("scripts") or ())
     if not scripted and "tsconfig.json" not in package.files:
         yield NotRun(package.name, "no tsconfig.json and no `typecheck` script")
         return
     tools = node.environment(run, package)
+    built.contracts_for(run, package)
     build.node_siblings(run, package)
     helper.link(run.root)
     if scripted:

@@ -92,8 +92,9 @@ def needed(run: Run, name: str) -> list[str]:
 
 
 def remedy(run: Run, name: str) -> str:
-    if names := needed(run, name):
-        return f"Set {' or '.join(names)} in the shell or in .env."
+    together = [" and ".join(alias.placeholders) for _, alias in aliases(run, name) if alias.placeholders]
+    if choices := dict.fromkeys([*run.config.fork[name].url_env, *together]):
+        return f"Set {' or '.join(choices)} in the shell or in .env."
     return f"Name the endpoint's variable with `url-env` in [tool.gatewright.fork.{name}]."
 
 

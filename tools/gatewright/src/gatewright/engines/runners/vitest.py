@@ -12,6 +12,7 @@ from gatewright.core.errors import GateFailed
 from gatewright.core.files import read_json
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
+from gatewright.core.workspace import Package
 from gatewright.engines import build
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.chain import helper
@@ -113,7 +114,16 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
     # With CI set, vitest fails on a missing snapshot instead of writing one into the tree.
     ours = {"NO_COLOR": "1", "CI": "true"}
     settings = workspace.env({**environment_for(run, job), **ours, **env})
-    return [*vitest, *args, *script.of(package).vitest_args], settings
+    return [*vitest, *args, f"--root={root_of(run, package)}", *script.of(package).vitest_args], settings
+
+
+def root_of(run: Run, package: Package) -> Path:
+    """The package's folder, unless only a configuration above it runs its tests, as with `projects`."""
+    above = (folder for folder in (package.path, *package.path.parents) if folder.is_relative_to(run.root))
+    configured = (
+        folder for folder in above if any(folder.glob("vite*.config.*")) or any(folder.glob("vitest.workspace.*"))
+    )
+    return package.path if "vitest" in script.of(package).text else next(configured, package.path)
 
 
 def _major_version(run: Run, job: Job) -> int:
@@ -129,10 +139,12 @@ def _major_version(run: Run, job: Job) -> int:
 def _scope(run: Run, job: Job) -> list[str]:
     known = catalogue(run, job.package)
     others = sorted({*(file.path for file in known.of("vitest")), *known.set_aside} - set(job.files))
-    filters = [] if job.strays else [str(job.package.path / file) for file in job.files]
+    inside = job.package.path.relative_to(root_of(run, job.package))
+    filters = [] if job.strays and not inside.parts else [str(job.package.path / file) for file in job.files]
     if filters:  # vitest takes every file whose path contains a filter
         others = [other for other in others if any(file.lower() in other.lower() for file in job.files)]
-    globs = [*map(literal_glob, others), *(f"{literal_glob(folder)}/**" for folder in nested_folders(run, job.package))]
+    folders = (literal_glob(str(inside / folder)) for folder in nested_folders(run, job.package))
+    globs = [*(literal_glob(str(inside / other)) for other in others), *(f"{folder}/**" for folder in folders)]
     return [*filters, *(f"--exclude={glob}" for glob in globs)]
 
 
