@@ -89,6 +89,11 @@ def test_a_relative_path_into_another_package_is_a_dependency(mono, path, change
     assert "tool" in selected(touch(mono, changed), changed=True)
 
 
+def test_a_package_depends_on_those_nested_in_it(mono):
+    mono.write({"tool/fixtures/sample/pyproject.toml": ""}).commit()
+    assert selected(touch(mono, "tool/fixtures/sample/x.py"), changed=True) == {"sample", "tool"}
+
+
 def test_a_rename_selects_both_packages_and_a_removal_everything(mono):
     mono.git("mv", "app/app.test.ts", "tool/app.test.ts")
     assert selected(mono, changed=True) == {"app", "tool"}

@@ -69,8 +69,9 @@ class Workspace:
         for file in self.files:
             owner = self.owner_of(file)
             owner.files.append(file[len(owner.folder) + 1 :] if owner.folder else file)
-        for name in config.packages:
-            self.named(name, "[tool.gatewright.packages]")
+        for name, settings in config.packages.items():
+            for each in (name, *settings.depends_on):
+                self.named(each, "[tool.gatewright.packages]")
 
     def named(self, name: str, asked_by: str) -> Package:
         if name not in self._by_name:

@@ -63,7 +63,7 @@ class TierRules:
         return bool(self.excluded_names and re.match(self.excluded_names, signature))
 
     def _overrides(self, tier: Tier) -> list[TierPatterns]:
-        return [table[tier] for table in self._tables if tier in table]
+        return [table[tier] for table in self._tables if tier != "unit" and tier in table]
 
     def _paths(self, runner: Runner, tier: Tier) -> list[str]:
         overrides = self._overrides(tier)

@@ -33,6 +33,8 @@ def _declared(run: Run) -> Edges:
     for package in run.workspace.packages:
         for name in package.settings.depends_on:
             yield package, run.workspace.named(name, f"`depends-on` of {package.name}"), "depends on"
+        if (outer := run.workspace.owner_of(posixpath.dirname(package.folder))).folder:  # such as a test's fixture
+            yield outer, package, "contains"
 
 
 def _by_name(run: Run) -> Edges:

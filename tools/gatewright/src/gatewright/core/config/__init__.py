@@ -16,7 +16,7 @@ from gatewright.core.config.fork import ForkChain
 from gatewright.core.config.gas import Gas
 from gatewright.core.config.mutation import Mutation
 from gatewright.core.config.package import PackageGate
-from gatewright.core.config.section import Name, Section, Tier
+from gatewright.core.config.section import Name, NamedTier, Section
 from gatewright.core.config.stages import (
     Live,
     OwnGate,
@@ -38,7 +38,7 @@ class Config(Section):
     env: dict[str, str] = {}
     toolchain: Toolchain = Toolchain()
     packages: dict[str, PackageSettings] = {}
-    tiers: dict[Tier, TierPatterns] = {}
+    tiers: dict[NamedTier, TierPatterns] = {}
     stages: dict[Name, StageSettings] = {}
     profiles: dict[Name, Profile] = {}
     gates: dict[Name, OwnGate] = {}

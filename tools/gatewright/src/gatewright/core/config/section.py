@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-Tier = Literal["unit", "invariant", "integration", "fork", "e2e", "live"]
+# Names and paths put a test in one of these; the rest are unit tests.
+NamedTier = Literal["invariant", "integration", "fork", "e2e", "live"]
+Tier = Literal["unit", NamedTier]
 Lane = Literal["hermetic", "external-readonly", "live"]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=604_800)]
 Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]

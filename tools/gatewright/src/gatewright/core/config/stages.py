@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from gatewright.core.config.section import Name, Seconds, Section, Tier
+from gatewright.core.config.section import Name, NamedTier, Seconds, Section
 
 
 class TierPatterns(Section):
@@ -24,7 +24,7 @@ class PackageSettings(Section):
     isolate: bool | None = None
     exclude_tests: tuple[str, ...] = ()
     exclude_paths: tuple[str, ...] = ()
-    tiers: dict[Tier, TierPatterns] = {}
+    tiers: dict[NamedTier, TierPatterns] = {}
 
 
 class StageSettings(Section):
