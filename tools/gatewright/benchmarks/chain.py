@@ -19,7 +19,7 @@ from tests.support import BIN, FOUNDRY_TOML, PRAGMA, VM, Repo
 
 from benchmarks.harness import Row, side_by_side
 
-SIZES, WORKERS, FILES = (200, 600), (1, 4), 4
+SIZES, WORKERS, FILES = (200, 400), (1, 4), 4
 APE = ("eth-ape>=0.8,<0.9", "ape-foundry>=0.8.12,<0.9", "pytest-xdist")
 NODE_PACKAGES = {"prool": "^0.2", "viem": "^2.21", "vitest": "~4.1"}
 

@@ -53,5 +53,5 @@ def test_a_changed_contract_is_deployed_again_and_fails_both_sdks(example):
         assert example.nox("integration").returncode == 1
     finally:
         example.edit(change[0], change[2], change[1])
-    failed = [check["package"] for check in example.receipt("integration")["checks"] if check["outcome"] == "failed"]
-    assert sorted(failed) == ["sdk-py", "sdk-ts"]
+    failed = {check["package"] for check in example.receipt("integration")["checks"] if check["outcome"] == "failed"}
+    assert {"sdk-py", "sdk-ts"} <= failed

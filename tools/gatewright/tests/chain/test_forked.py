@@ -24,9 +24,13 @@ TESTS = """
 import pytest
 
 @pytest.fixture(scope="session")
-def later(chain):
-    chain.mine(10)
-    return chain.chain_id
+def handed_on(request):
+    return request.getfixturevalue("chain")
+
+@pytest.fixture(scope="session")
+def later(handed_on):
+    handed_on.mine(10)
+    return handed_on.chain_id
 
 def stored(chain, deployment):
     return int(chain.rpc("eth_getStorageAt", deployment["made"], "0x0", "latest"), 16)

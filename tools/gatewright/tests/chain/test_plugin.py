@@ -113,6 +113,41 @@ def test_each_test_sees_just_the_fixtures_that_it_asked_for_in_any_order(repo, b
     assert (setups.count("101"), setups.count("102"), repo.read("reads.log")) == (1, 1, "read")
 
 
+@pytest.mark.parametrize("first", ["node", "chain, node"])
+def test_a_fixture_that_only_hands_on_the_chain_still_brings_a_reset(repo, bare, first):
+    tests = f"""
+        from helpers import *
+
+        @pytest.fixture(scope="session")
+        def node(request):
+            return request.getfixturevalue("chain")
+
+        @pytest.fixture(scope="module")
+        def on_node(node):
+            fund(node, 102)
+
+        def test_first({first}):
+            fund(node, 101)
+
+        @pytest.mark.parametrize("round", range(2))
+        class TestRounds:
+            def test_alone(self, node, round):
+                assert funded(node) == set()
+                fund(node, 101)
+
+            def test_built_on_it(self, node, on_node, round):
+                assert funded(node) == {{102}}
+    """
+    repo.write({"test_it.py": tests})
+    assert "5 passed" in bare().stdout
+
+
+def test_w3_without_web3_names_the_remedy(repo, bare):
+    repo.write({"test_it.py": "import sys\nsys.modules['web3'] = None\ndef test_it(w3): pass"})
+    output = bare().stdout
+    assert "1 error" in output and "`w3` needs web3. Add it" in output and "provider.py" not in output
+
+
 def test_w3_and_its_settings_are_clean_for_each_test(repo, bare):
     tests = """
         import pytest

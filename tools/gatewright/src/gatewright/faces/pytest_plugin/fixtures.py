@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import pytest
@@ -26,6 +27,8 @@ def _gatewright_chain(pytestconfig: pytest.Config) -> Iterator[Layers]:
 @pytest.fixture(scope="session")
 def w3(_gatewright_chain: Layers) -> Web3:
     """A `Web3` on this worker's chain. What a test does to the chain, or to this object, is undone after it."""
+    if not find_spec("web3"):
+        pytest.fail("`w3` needs web3. Add it to this package's test dependencies: `uv add --dev web3`.", pytrace=False)
     return _gatewright_chain.web3()
 
 

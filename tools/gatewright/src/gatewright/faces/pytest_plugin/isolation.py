@@ -36,6 +36,7 @@ class Isolation:
         self._link = Link(config.rootpath)
         self._held: Layers | None = None
         self._built: dict[FixtureDef[Any], _Built] = {}
+        self._made_for: dict[FixtureDef[Any], Layers] = {}  # whose `w3` or `chain` a fixture may be holding
         self._on_chain = {LEASE_FIXTURE}  # names of the wider fixtures that can reach the chain
         self._item: pytest.Item | None = None
         self._layers: Layers | None = None  # `_held`, once the current test has asked for it
@@ -97,7 +98,7 @@ class Isolation:
         elif request.scope == "function":
             self._start_test()
         else:
-            with self._building(fixturedef):
+            with self._building(fixturedef, request):
                 return (yield)
         return (yield)
 
@@ -107,7 +108,7 @@ class Isolation:
             self._layers.show()
 
     @contextmanager
-    def _building(self, fixture: FixtureDef[Any]) -> Iterator[None]:
+    def _building(self, fixture: FixtureDef[Any], request: SubRequest) -> Iterator[None]:
         """Around the body of a wider fixture."""
         on_chain = not self._on_chain.isdisjoint(fixture.argnames)
         if self._layers and on_chain and self._running:
@@ -116,6 +117,7 @@ class Isolation:
             self._layers.show()
         held, before = self._held, self._layers and self._layers.top
         writes, repeatable = held.lease.writes if held else 0, on_chain or not self._running
+        asked = _watch_requests(request)
         self._running += 1
         try:
             yield
@@ -123,9 +125,10 @@ class Isolation:
             self._running -= 1
         if layers := self._layers:
             wrote = layers.lease.writes != (writes if layers is held else 0)
-            # A fixture can also reach the chain through `request.getfixturevalue`.
-            if on_chain or wrote or not before:
+            if on_chain or wrote or not self._on_chain.isdisjoint(asked):
                 self._on_chain.add(fixture.argname)
+                self._made_for[fixture] = layers
+                _intercept(fixture, self._reuse_layer)
                 self._record(fixture, layers, before or layers.root, wrote=wrote, repeatable=repeatable)
 
     def _record(
@@ -135,7 +138,6 @@ class Isolation:
         if (layer := layers.keep(always=wrote)) is before:
             return
         self._built[fixture] = _Built(layer, before if repeatable else None)
-        _intercept(fixture, self._reuse_layer)
 
         def before_teardown() -> None:
             del self._built[fixture]
@@ -163,7 +165,8 @@ class Isolation:
         assert layers
         top = layers.keep() if self._running else layers.top
         built = self._built.get(fixture)
-        if built and built.on is not top and built.layer not in top:
+        misplaced = built and built.on is not top and built.layer not in top
+        if misplaced or self._made_for[fixture] is not layers:
             fixture.finish(request)
         value = execute(request)
         if built and built is self._built.get(fixture) and built.on is top:
@@ -178,6 +181,19 @@ def _faults_of(lease: Lease) -> list[str]:
         return lease.faults()
     except CouldNotRun as error:  # the pool itself is gone
         return [str(error)]
+
+
+def _watch_requests(request: SubRequest) -> set[str]:
+    """The names that a fixture asks for in its body. pytest does not count them as dependencies."""
+    asked: set[str] = set()
+    ask = request.getfixturevalue
+
+    def noted(argname: str) -> Any:
+        asked.add(argname)
+        return ask(argname)
+
+    vars(request)["getfixturevalue"] = noted
+    return asked
 
 
 def _intercept(fixture: FixtureDef[Any], through: Callable[[FixtureDef[Any], SubRequest, Execute], Any]) -> None:

@@ -73,3 +73,29 @@ export interface Chain<Name extends string = string> extends Controls {
 
 /** Call it once, at the top of a test file and before the file's own hooks. */
 export function useChain<Name extends string = string>(hooks: Hooks, options?: Options): Chain<Name>;
+
+/** What a differential adapter is given. The operations set the scene, so it has no controls. */
+export interface World extends Pick<Chain, "provider" | "url" | "chainId" | "accounts" | "deployment"> {
+  readonly fork: string | null;
+  readonly mode: string;
+  /** Throw it in `execute` for a revert that came through `url`, which the harness cannot see. */
+  readonly Refused: new (
+    reason: string,
+  ) => Error;
+  /** Throw it for a case that cannot be run. */
+  readonly Skip: new (
+    reason: string,
+  ) => Error;
+}
+
+export interface Preview {
+  viable: boolean;
+  numbers?: Record<string, bigint>;
+  reason?: string;
+}
+
+/** One operation, as an SDK previews and sends it. Export it under the name of the operation's class. */
+export interface Adapter<Input extends string = string> {
+  preview(world: World, inputs: Record<Input, bigint>): Preview | Promise<Preview>;
+  execute(world: World, inputs: Record<Input, bigint>): unknown;
+}
