@@ -39,7 +39,7 @@ class Page:
         self.regions = list(self._regions(_code_lines(text)))
 
     def holds(self, region: Region) -> list[str]:
-        return self._lines[region.held.start : region.held.stop]
+        return [line.rstrip() for line in self._lines[region.held.start : region.held.stop]]
 
     def filled(self, contents: Mapping[Region, list[str]]) -> bytes:
         """The saved bytes with new lines in these regions, which end as the marker before them does."""
