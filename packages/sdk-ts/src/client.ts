@@ -10,10 +10,12 @@ import {
   parseEventLogs,
   type TransactionReceipt,
 } from "viem";
-import { readContract, simulateContract, waitForTransactionReceipt, writeContract } from "viem/actions";
+import { estimateContractGas, readContract, waitForTransactionReceipt, writeContract } from "viem/actions";
 import { vaultAbi as abi } from "./abi/Vault.js";
 import { TransactionFailedError, toVaultError } from "./errors.js";
 import type { VaultState } from "./preview.js";
+
+const GAS_MARGIN = 100_000n; // for state that changes between the estimate and the block
 
 export interface Position {
   readonly vault: Address;
@@ -75,8 +77,8 @@ async function send(
 ): Promise<TransactionReceipt> {
   const request = { abi: abi as Abi, address, account, ...call };
   // In the pending block, because on a quiet chain the latest can be older than the cooldown's end.
-  const hash = await simulateContract(client, { ...request, blockTag: "pending" })
-    .then(() => writeContract(client, { ...request, chain: client.chain ?? null }))
+  const hash = await estimateContractGas(client, { ...request, blockTag: "pending" })
+    .then((gas) => writeContract(client, { ...request, gas: gas + GAS_MARGIN, chain: client.chain ?? null }))
     .catch((error: unknown) => Promise.reject(toVaultError(error) ?? error));
   const receipt = await waitForTransactionReceipt(client, { hash });
   if (receipt.status !== "success") throw new TransactionFailedError(hash);
