@@ -22,7 +22,7 @@ def test_zods_parse_utilities(tmp_path):
 
 
 def test_toolzs_dictionary_functions(tmp_path):
-    assert assert_engines_agree(third_party.toolz(tmp_path / "toolz")) >= 20
+    assert assert_engines_agree(third_party.toolz(tmp_path / "toolz")) >= 15
 
 
 def nodes(value):

@@ -2,10 +2,12 @@
 
 import os
 import signal
+import tempfile
 
 import pytest
 from fork.fake_endpoint import FakeEndpoint
 from gatewright.core.options import Shard
+from gatewright.engines.mutation.sandbox import Sandbox
 from mutation.helpers import GAP, by_change, entries, failures, lend_vitest, perform, python_project, revise
 from support import FOUNDRY_TOML, PRAGMA, is_gone, wait_until
 
@@ -53,7 +55,21 @@ def test_a_hang_is_bounded_and_labelled_and_a_crash_is_a_catch(repo):
     assert entries(repo)["n -= 1 -> n += 1"]["status"] == "timeout"
 
 
-def test_kill_9_leaves_the_tree_as_it_was_and_no_process(repo, tmp_path):
+def test_a_copy_has_what_tests_need_and_no_link_to_the_real_sources(repo, monkeypatch):
+    names = ["out/built", "data/huge", ".env", "sdk/index.js", "node_modules/dep/index.js", "tmp/keep"]
+    repo.write(dict.fromkeys(names, "")).configure('mutation.leave-out = ["/data/"]')
+    (repo.root / "node_modules/sdk").symlink_to(repo.root / "sdk")
+    monkeypatch.setattr(tempfile, "tempdir", str(repo.root / "tmp"))
+    with repo.run() as run:
+        copy = Sandbox(run).root
+        assert [name for name in names if not (copy / name).exists()] == ["data/huge"]
+        assert (copy / "node_modules/sdk").resolve() == copy / "sdk"
+        assert (copy / "node_modules/dep").is_symlink() and (copy / ".env").is_symlink()
+    assert not copy.exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_leaves_the_tree_as_it_was_and_no_process(repo, tmp_path, number):
     flag = tmp_path / "pid"
     tests = f"""\
         import os, pathlib, time, fees
@@ -66,7 +82,8 @@ def test_kill_9_leaves_the_tree_as_it_was_and_no_process(repo, tmp_path):
     python_project(repo, "def ok(a):\n    return a >= 1\n", tests).commit()
     with repo.start("invoke", "mutation.run", env={"TMPDIR": str(tmp_path)}) as child:
         pid = int(wait_until(lambda: flag.exists() and flag.read_text()))
-        os.kill(child.pid, signal.SIGKILL)
+        os.kill(child.pid, number)
+        assert "Traceback" not in child.communicate()[0]
     wait_until(lambda: is_gone(pid))
     assert repo.git("status", "--porcelain") == ""
     assert repo.receipt("mutation.run")["outcome"] == "interrupted"
@@ -161,6 +178,18 @@ def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
     repo.configure(f"mutation.{defect}, {refusal.split('`')[-2]} }}")
     alone = next(shard for shard in (Shard(number, 999) for number in range(1, 1000)) if shard.holds("D"))
     assert by_change(perform(repo, "run", shard=alone)) == {"const c -> const b": "invalid"}
+
+
+def test_another_packages_tests_count_when_it_is_named(repo):
+    repo.write({"lib/pyproject.toml": "", "lib/src/fees.py": "FEE = 5\n"})
+    repo.write({"tests/test_it.py": "import fees\n\ndef test_it():\n    assert fees.FEE == 5\n"})
+    assert by_change(perform(repo, "update")) == {"FEE = 5 -> FEE = 6": "survived"}
+    perform(repo.configure('mutation.tested-by.lib = ["root"]'), "update")
+    [entry] = entries(repo, "lib/").values()
+    assert (entry["status"], entry["package"], entry["by"]) == ("caught", "root", "tests/test_it.py::test_it")
+    assert perform(repo.commit(), "check").outcome == "passed"
+    assert perform(repo.edit("tests/test_it.py", "== 5", "> 0"), "run", changed=True).outcome == "failed"
+    assert "Did you mean `root`?" in perform(repo.configure('mutation.tested-by.lib = ["roo"]'), "check").reason
 
 
 FORK = """

@@ -25,6 +25,7 @@ class Defect(Section):
 class Mutation(Section):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    leave_out: tuple[str, ...] = ()
     tiers: Annotated[tuple[MutantTier, ...], msgspec.Meta(min_length=1)] = ("unit", "invariant", "integration", "fork")
     tested_by: dict[str, tuple[str, ...]] = {}
     engine: Literal["fast", "plain"] = "fast"

@@ -3,8 +3,8 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -31,7 +31,7 @@ class Sandbox:
     def __init__(self, run: Run, like: "Sandbox | None" = None) -> None:
         self._origin = run
         self.root = run.scratch("mutation", outside=True) / "tree"
-        _Copier(like.root if like else run.root, self.root).folder(Path())
+        _Copier(like.root if like else run.root, self.root, run.config.mutation.leave_out).folder(Path())
         if (deployments := run.state / "chain").is_dir():  # a copy, or a mutant's would displace the user's
             shutil.copytree(deployments, self.root / ".gatewright/chain")
 
@@ -86,14 +86,20 @@ def _has_python(run: Run, name: str) -> bool:
 class _Copier:
     """Takes ignored files too, since tests need generated code, Foundry's libraries and its warm build."""
 
-    def __init__(self, source: Path, target: Path) -> None:
-        self.source, self.target = source, target
+    def __init__(self, source: Path, target: Path, leave_out: Iterable[str]) -> None:
+        self.source, self.target, self._is_left_out = source, target, files.matcher(leave_out)
 
     def folder(self, path: Path) -> None:
         (self.target / path).mkdir()
         for entry in list(os.scandir(self.source / path)):
-            if entry.name not in _LEFT_OUT:
-                self._entry(entry, path / entry.name)
+            name = f"{path / entry.name}{'/' if entry.is_dir() else ''}"
+            # The temporary folder, with the other copies, may be in the tree.
+            if not (
+                entry.name in _LEFT_OUT or entry.name.startswith("gatewright-mutation-") or self._is_left_out(name)
+            ):
+                # Another program's scratch file or volume. If tests need it, they fail unmutated.
+                with suppress(FileNotFoundError, PermissionError):
+                    self._entry(entry, path / entry.name)
 
     def _entry(self, entry: os.DirEntry[str], path: Path) -> None:
         if entry.name == "node_modules" and entry.is_dir():
