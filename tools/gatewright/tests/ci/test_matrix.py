@@ -57,6 +57,14 @@ def test_only_jobs_that_fork_get_the_caches_and_the_secret(project):
     assert [name for name, job in dealt.items() if job.forks or job.secret] == ["fork", "chain-python3.12"]
 
 
+def test_a_gate_on_the_docs_facts_gets_the_fork_cache_and_both_endpoints(project):
+    gate = '[tool.gatewright.gates.facts]\nfunction = "gatewright.gates.facts:check"\n'
+    project.configure(table() + gate + '[tool.gatewright.facts.confirm.base]\nurl-env = ["SECOND"]\n')
+    assert jobs(project)["facts"].forks
+    with project.run() as run:
+        assert needs.variables(*parts.named(run, "pr", ["facts"])) == ["BASE_RPC_URL", "SECOND"]
+
+
 def test_the_jobs_are_the_same_with_and_without_an_optional_endpoint(project, monkeypatch):
     without = jobs(project.configure(table("required = false\n")))
     monkeypatch.setenv("BASE_RPC_URL", URL)

@@ -43,7 +43,9 @@ def elsewhere(receipt: Receipt, tree: Tree) -> str | None:
 
 
 def lacked_optional_fork(receipt: Receipt, step: Step) -> bool:
-    """Coverage says so, and then judges only the floors that it can."""
+    """Coverage and the facts say so, and judge the rest. The facts fail without an endpoint that is required."""
+    if needs.checks_facts(step):
+        return bool(receipt.not_run)
     return bool(receipt.details.get("no_fork")) and needs.has_optional_fork(step)
 
 

@@ -18,6 +18,8 @@ def forks(step: Step) -> bool:
         return bool(config.fork) and config.suites[name].chain == "fork"
     if name == "differential.run":
         return bool(config.differential.fork)
+    if checks_facts(step):
+        return bool(config.fork)
     measures = {
         "fork": True,
         "gas.check": config.gas.fork,
@@ -26,6 +28,11 @@ def forks(step: Step) -> bool:
         **{own: "fork" in evidence.tiers for own, evidence in config.evidence.items()},
     }
     return bool(config.fork and measures.get(name) and any(jobs.packages_with(step.run, "fork")))
+
+
+def checks_facts(step: Step) -> bool:
+    gate = step.run.config.gates.get(step.stage.name)
+    return bool(gate and gate.function == "gatewright.gates.facts:check")
 
 
 def has_optional_fork(step: Step) -> bool:
@@ -38,6 +45,8 @@ def is_optional(step: Step) -> bool:
     if suite := step.run.config.suites.get(step.stage.name):
         has_needs = bool(suite.needs_commands or suite.needs_env)
         return has_needs and not suite.required and selection.of(step.run).in_shard(step.stage.name)
+    if checks_facts(step):  # the docs may have facts of the optional chains alone
+        return not all(chain.required for chain in step.run.config.fork.values())
     if step.stage.name == "differential.run":
         return has_optional_fork(step) and bool(subjects.chosen(step.run))
     return step.stage.name == "fork" and has_optional_fork(step) and bool(jobs.plan(step.run, "fork"))
@@ -55,6 +64,8 @@ def variables(step: Step) -> list[str]:
         return []
     suite = run.config.suites.get(step.stage.name)
     passed = [*run.config.pass_env, *run.settings.pass_env, *(suite.needs_env if suite else ())]
+    if checks_facts(step):
+        passed += [name for second in run.config.facts.confirm.values() for name in second.url_env]
     return [*(endpoint_variables(run) if forks(step) else ()), *passed]
 
 
