@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 from gatewright.core.errors import Interrupted
+from gatewright.engines.fork import endpoints
 from gatewright.gates import jobs
 from gatewright.scaffold import lockfile
 from support import FOUNDRY_TOML
@@ -49,11 +50,12 @@ def test_tests_that_fork_get_their_tier_and_their_chains(theirs, script, tree):
     result = script("init", theirs.write(FORKED).root)
     assert settings(theirs)["fork"] == {
         "mainnet": {"chain-id": 1, "block": 19_000_000, "url-env": ["L1_URL"], "aliases": ["ethereum"]},
-        "base": {"chain-id": 8453, "url-env": ["BASE_RPC_URL"]},
+        "base": {"chain-id": 8453},
     }
     with theirs.run() as run:
         assert [job.files for job in jobs.plan(run, "unit")] == [("test/A.t.sol", "test/C.t.sol")]
         assert [job.files for job in jobs.plan(run, "fork")] == [("test/C.t.sol", "test/live data/B.t.sol")]
+        assert endpoints.find(run, "base").source == "`base` in foundry.toml"
     assert "fork.pin --chain base" in result.stdout
     assert "the-key" not in result.stdout + theirs.read("pyproject.toml")
 

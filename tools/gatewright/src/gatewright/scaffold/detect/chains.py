@@ -1,5 +1,6 @@
 """The chains that the tests fork, and the variables that hold their endpoints. No URL is ever copied or shown."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,6 @@ from gatewright.scaffold.detect import chain_ids
 from gatewright.scaffold.detect.findings import Findings
 from gatewright.scaffold.detect.forking import FORK_CALL
 from gatewright.scaffold.detect.habits import Habits
-from gatewright.scaffold.toml_merge import Extend
 
 _ARGUMENTS = re.compile(rf"{FORK_CALL.pattern}([^;]{{0,500}})\)\s*;")
 _ASSIGNMENT = re.compile(r"(?<![\w$])([\w$]+)\s*=(?![=>])\s*([^;]{1,300});")
@@ -24,6 +24,9 @@ _ON_COMMAND_LINE = r"""\bforge\s+(?:test|snapshot)\b.*(?:--fork-url|--rpc-url|\s
 
 @dataclass
 class _Chain:
+    """`declared_in` is the foundry.toml that has one of its aliases."""
+
+    declared_in: str = ""
     aliases: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     blocks: Counter[int] = field(default_factory=Counter)
@@ -35,7 +38,7 @@ def detect(findings: Findings, habits: Habits, forking: Mapping[Package, Mapping
     for package in run.workspace.of_kind("forge"):
         declared = (Alias.of(*entry) for entry in endpoints.declared(package.foundry_toml).items())
         for alias in declared:
-            _note(chains, alias.name, alias.variable)
+            _note(chains, alias.name, alias.variable).declared_in = package.from_root("foundry.toml")
         _calls(findings, chains, package, forking.get(package, {}))
         if line := next(habits.lines(_ON_COMMAND_LINE, package), None):
             findings.tell(
@@ -111,19 +114,28 @@ def _is_configured(findings: Findings, name: str, chain: _Chain) -> bool:
 
 
 def _propose(findings: Findings, name: str, chain: _Chain) -> None:
-    variables = chain.variables or [re.sub(r"\W", "_", f"{name}_RPC_URL").upper()]
+    endpoint, source = _endpoint(name, chain)
     if not (chain_id := chain_ids.IDS.get(name)):
+        lines = "".join(f", `{key} = {json.dumps(value)}`" for key, value in endpoint.items())
         findings.tell(
-            f"Tests fork `{name}`, whose chain id is not known. Add [tool.gatewright.fork.{name}] with `chain-id`, "
-            f'`block` and `url-env = ["{variables[0]}"]`.'
+            f"Tests fork `{name}`, whose chain id is not known. "
+            f"Add [tool.gatewright.fork.{name}] with `chain-id`, `block`{lines}."
         )
         return
     block = {"block": chain.blocks.most_common(1)[0][0]} if chain.blocks else {}
-    aliases = {"aliases": others} if (others := [alias for alias in chain.aliases if alias != name]) else {}
-    findings.propose("fork", name, chain_id=chain_id, **block, url_env=Extend(variables), **aliases)
+    findings.propose("fork", name, chain_id=chain_id, **block, **endpoint)
     where = f"block {block['block']}" if block else "no fixed block"
-    findings.found(
-        f"Tests fork {name} (chain {chain_id}, {where}); its endpoint is read from {' or '.join(variables)}."
-    )
+    findings.found(f"Tests fork {name} (chain {chain_id}, {where}); its endpoint {source}.")
     if not block:
-        findings.commands.append((f"invoke fork.pin --chain {name}", f"pin a block; needs {variables[0]}"))
+        findings.commands.append((f"invoke fork.pin --chain {name}", "pin a block; needs the endpoint"))
+
+
+def _endpoint(name: str, chain: _Chain) -> tuple[dict[str, list[str]], str]:
+    """The keys that lead to the endpoint, and the same in words. A variable is named anew only if nothing does."""
+    aliases = {"aliases": others} if (others := [alias for alias in chain.aliases if alias != name]) else {}
+    if chain.variables:
+        return {"url-env": chain.variables, **aliases}, f"is read from {' or '.join(chain.variables)}"
+    if chain.declared_in:
+        return aliases, f"is the one in {chain.declared_in}"
+    variable = re.sub(r"\W", "_", f"{name}_RPC_URL").upper()
+    return {"url-env": [variable], **aliases}, f"is defined nowhere, so set {variable}"
