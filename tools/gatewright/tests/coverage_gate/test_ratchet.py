@@ -260,3 +260,9 @@ def test_a_baseline_saved_on_windows_reads_the_same(repo, scripted):
 def test_a_reason_that_cannot_help_is_told_so(repo, scripted):
     repo.write({"sdk/src/weak.py": scripted.source(0, 4)})
     assert "only when the scope has changed, and it has not" in scripted.update(reason="hurry").reason
+
+
+def test_a_baseline_that_git_ignores_is_pointed_out(repo, scripted):
+    repo.write({".gitignore": "baselines/\n", "new/pyproject.toml": "", "new/src/a.py": scripted.source(1)})
+    notes = [note for note in scripted.update().notes if "git ignores" in note]
+    assert notes == ["git ignores new/baselines/coverage.json. Commit it with `git add -f`."]

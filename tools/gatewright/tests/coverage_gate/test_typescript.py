@@ -1,5 +1,6 @@
 """The gate with the real vitest."""
 
+import json
 import re
 
 from gatewright.gates.coverage.probes.vitest import VitestProbe
@@ -69,3 +70,13 @@ def test_a_report_without_any_source_sets_no_floor(repo, coverage, monkeypatch):
     with_the_examples_node_workspace(repo).write({f"packages/sdk-ts/{name}": text for name, text in files.items()})
     verdict = coverage.update()
     assert verdict.exit_code == 3 and "measured none of its source files" in verdict.reason
+
+
+def test_unloaded_files_count_under_a_configuration_at_the_root(repo, coverage):
+    files = {"src/index.ts": SIGN, "src/never.ts": SIGN, "a.test.ts": case("./src/index", 1)}
+    with_the_examples_node_workspace(repo).write({f"packages/sdk-ts/{name}": text for name, text in files.items()})
+    manifest = {**json.loads(repo.read("packages/sdk-ts/package.json")), "scripts": {}}
+    config = 'export default { test: { projects: ["packages/sdk-ts"] } };'
+    repo.write({"packages/sdk-ts/package.json": manifest, "vitest.config.mjs": config})
+    verdict = coverage.update()
+    assert (coverage.figures(verdict)["sdk-ts", "functions"], verdict.not_run) == ((1, 2), [])

@@ -51,7 +51,17 @@ def replace(root: Path, contents: Mapping[Path, str | None]) -> list[str]:
     for path in removed:
         path.unlink()
     name = Tree(root).name
-    return [*(f"Wrote {name(path)}." for path in written), *(f"Removed {name(path)}." for path in removed)]
+    done = [*(f"Wrote {name(path)}." for path in written), *(f"Removed {name(path)}." for path in removed)]
+    return [*done, *_ignored(root, [*written])]
+
+
+def _ignored(root: Path, paths: list[Path]) -> list[str]:
+    """A sentence for each baseline that git ignores: every other checkout would lack it."""
+    if not paths:
+        return []
+    names = [f":(literal){Tree(root).name(path)}" for path in paths]
+    ignored = git.call(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *names)
+    return [f"git ignores {name}. Commit it with `git add -f`." for name in ignored.stdout.split("\0")[:-1]]
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -8,6 +8,7 @@ from gatewright.core import files
 from gatewright.core.errors import CouldNotRun, GateFailed, UsageError
 from gatewright.core.options import Shard
 from gatewright.core.run import Run
+from gatewright.gates import tree
 from gatewright.gates.coverage import foresight, measure, parts, ratchet, reports, summary
 from gatewright.gates.coverage.findings import Findings
 from gatewright.gates.coverage.measure import Measurement
@@ -58,6 +59,10 @@ def _decide(run: Run, notes: Sequence[str], merge: bool, conclude: Callable[[Fin
     reports.clear(run)
     scope = Scope(run)
     ledger = Ledger(run, scope)
+    if not scope.sources:
+        raise GateFailed(
+            "There is no code in the scope.", "Check `exclude` and `include` in [tool.gatewright.coverage]."
+        )
     found = parts.merged(run, scope) if merge else measure.measure(run, scope)
     if found.failures:
         return _spoiled(found)
@@ -105,10 +110,10 @@ def _raise_floors(run: Run, findings: Findings, reason: str) -> Verdict:
         return replace(verdict, reason=f"{verdict.reason}{why} Nothing was written.")
     pairs = list(zip(before, after, strict=True))
     changed = {new.file: new.working for old, new in pairs if new.working != old.working}
-    files.write_all({run.root / path: files.pretty_json(content) for path, content in changed.items()})
+    written = tree.replace(run.root, {run.root / path: files.pretty_json(new) for path, new in changed.items()})
     moves = summary.rows([new._replace(base=old.working) for old, new in pairs], findings.fixed)
     return replace(
         verdict,
         tables=[summary.table(moves, verdict.checks, "was"), *verdict.tables[1:]],
-        notes=[*verdict.notes, f"Wrote {', '.join(changed)}." if changed else "No floor has moved."],
+        notes=[*verdict.notes, *(written or ["No floor has moved."])],
     )

@@ -59,12 +59,13 @@ def figures(kind: Mapping[str, Mapping[str, Any]]) -> str:
 
 
 def parse_group(text: str, source: str) -> dict[str, int]:
-    values = files.parse_json(text, dict[str, str | int], source)
+    values = files.parse_json(text, dict[str, Any], source)
     for name, value in values.items():
         if not _VALUE.fullmatch(str(value)):
             raise UsageError(
                 f"{source} gives `{name}` the value `{str(value)[:80]}`.",
-                'Write a whole number, such as "21000", or restore the file from git.',
+                'Write a whole number, such as "21000", or restore the file from git. If it is not about gas, move '
+                "it, or give forge another folder with `snapshots` in foundry.toml.",
             )
     return {name: int(value) for name, value in values.items()}
 

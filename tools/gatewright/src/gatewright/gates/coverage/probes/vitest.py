@@ -12,11 +12,10 @@ from msgspec.structs import replace
 from gatewright.core import files
 from gatewright.core.errors import CouldNotRun
 from gatewright.core.run import Run
-from gatewright.core.toolchain import node
 from gatewright.core.workspace import Package
 from gatewright.engines.report import Check
 from gatewright.engines.runners.job import Extras, Job
-from gatewright.engines.runners.vitest import literal_glob
+from gatewright.engines.runners.vitest import literal_glob, root_of
 from gatewright.gates.coverage.model import Coverage, File, Points
 from gatewright.gates.coverage.probes.probe import Probe, report_text
 from gatewright.gates.coverage.scope import SCRIPT_SUFFIXES, Scope
@@ -108,10 +107,12 @@ class VitestProbe(Probe):
         ]
 
     def _include(self, package: Package) -> list[str]:
+        root = root_of(self.run, package)
         if not self._version(package).startswith(("1.", "2.", "3.")):
             # A pattern finds unloaded files only where it points, but admits loaded ones anywhere in their path.
-            return sorted({_ANY_SCRIPT, *self._globs(package)})
-        # These match a pattern against the whole absolute path, and look for unloaded files only in their own folder.
+            inside = "".join(f"{literal_glob(part)}/" for part in package.path.relative_to(root).parts)
+            return sorted({_ANY_SCRIPT, *(inside + glob for glob in self._globs(package))})
+        # These match a pattern against the whole absolute path, and look for unloaded files only under their root.
         every = self.run.workspace.of_kind("node")
         return [f"{literal_glob(str(each.path))}/{glob}" for each in every for glob in self._globs(each)]
 
@@ -120,7 +121,6 @@ class VitestProbe(Probe):
         return sorted({f"{literal_glob(top)}/**/{_ANY_SCRIPT}" if slash else _ANY_SCRIPT for top, slash in tops})
 
     def _version(self, package: Package) -> str:
-        node.environment(self.run, package)  # which may install another version
         manifests = (each / "node_modules/vitest/package.json" for each in (package.path, *package.path.parents))
         manifest = next(filter(Path.is_file, manifests), None)
         return str(files.read_json(manifest, dict[str, Any])["version"]) if manifest else ""
