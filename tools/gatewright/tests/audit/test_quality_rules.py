@@ -119,6 +119,11 @@ def test_doubtful_code_is_a_warning(rule, name, text, role):
     assert found(name, text, role) == [(rule, 1, "warning")]
 
 
+def test_a_comment_makes_suppress_a_warning_as_it_does_a_handler():
+    text = "with suppress(Exception):  # it is tried again\n    f()\nwith suppress(Exception): f('#')"
+    assert found("a.py", text) == [("empty-catch", 1, "warning"), ("empty-catch", 3, "error")]
+
+
 def test_a_narrow_handler_fails_open_only_in_a_guard():
     text = "def check_permission():\n    try: ask()\n    except TimeoutError:\n        return True"
     assert found("a.py", text) == [("fail-open", 3, "error")]

@@ -45,9 +45,8 @@ def empty(source: Source) -> Iterator[Hit]:
             severity = "warning" if handler.node.find(kind="comment") else error_if_shipped(source)
             yield Hit(handler.start, "Every error is swallowed here. Handle it, or catch only one kind.", severity)
     for found in source.in_code(_SUPPRESS_ALL) if source.language == "python" else ():
-        yield Hit(
-            found.start(), "Every error is suppressed here. Name those that you expect.", error_if_shipped(source)
-        )
+        severity = "warning" if _is_explained(source, found.end()) else error_if_shipped(source)
+        yield Hit(found.start(), "Every error is suppressed here. Name those that you expect.", severity)
 
 
 def fail_open(source: Source) -> Iterator[Hit]:
@@ -83,6 +82,13 @@ def _promise_handlers(source: Source) -> Iterator[_Handler]:
         for callback in arguments.named_children()[:1] if arguments else ():
             if body := callback.field("body"):
                 yield _Handler(callback, start_of(name), body)
+
+
+def _is_explained(source: Source, start: int) -> bool:
+    """Whether the rest of the line has a comment."""
+    end = source.text.find("\n", start)
+    rest = slice(start, end if end >= 0 else None)
+    return source.text[rest] != source.uncommented[rest]
 
 
 def _is_permit(source: Source, handler: _Handler) -> bool:
