@@ -21,15 +21,17 @@ MAX_BYTES = 256 * 2**20
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, without a BOM and with `\\n` line ends."""
+def read_text(path: Path, errors: str = "strict") -> str:
+    """The text of a UTF-8 file, without a BOM and with `\\n` line ends. `errors` is as for `open`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB.", "Split it or remove it.")
-        return path.read_text("utf-8-sig")
+        return path.read_text("utf-8-sig", errors)
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
     except OSError as error:
+        if os.path.islink(path) and not os.path.exists(path):
+            raise UsageError(f"{path} is a broken link.", "Restore what it points to, or remove it.") from None
         raise UsageError(f"Cannot read {path}: {error.strerror}.", "Check that the file is there.") from None
 
 
@@ -44,7 +46,7 @@ def refuse_conflicts(text: str, source: object) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(refuse_conflicts(read_text(path), path))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:  # besides syntax: a number or a nesting past Python's limits
         raise UsageError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 
 
@@ -52,7 +54,7 @@ def parse_json(text: str, shape: type[T], source: object) -> T:
     """Decode `text` as `shape`; `source` names it in errors."""
     try:
         return msgspec.json.decode(refuse_conflicts(text, source), type=shape)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{source} cannot be read: {error}.", "Correct it, or restore it from git.") from None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections import Counter
 from collections.abc import Iterable
@@ -10,11 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from gatewright.core import git
+from gatewright.core import git, manifests
 from gatewright.core.config import Config
 from gatewright.core.config.stages import PackageSettings
 from gatewright.core.errors import UsageError, suggest
-from gatewright.core.files import matcher, read_json, read_toml
+from gatewright.core.files import matcher
 
 Kind = Literal["forge", "node", "python"]
 
@@ -41,16 +42,15 @@ class Package:
 
     @cached_property
     def foundry_toml(self) -> dict[str, Any]:
-        return read_toml(self.path / "foundry.toml") if "forge" in self.kinds else {}
+        return manifests.foundry_toml(self.path) if "forge" in self.kinds else {}
 
     @cached_property
     def package_json(self) -> dict[str, Any]:
-        return read_json(self.path / "package.json", dict[str, Any]) if "node" in self.kinds else {}
+        return manifests.package_json(self.path) if "node" in self.kinds else {}
 
     @cached_property
     def pyproject(self) -> dict[str, Any]:
-        manifest = self.path / "pyproject.toml"
-        return read_toml(manifest) if manifest.is_file() else {}
+        return manifests.pyproject(self.path) if os.path.lexists(self.path / "pyproject.toml") else {}
 
 
 class Workspace:
@@ -60,9 +60,10 @@ class Workspace:
         self.root = root
         self.all_files = git.files(root) if all_files is None else all_files
         ignored = matcher(config.ignore)
-        candidates = [file for file in self.all_files if not ignored(file)]
+        candidates = [file for file in self.all_files if not (ignored(file) or _is_editor_lock(file))]
         self.vendored = _vendored_folders(root, candidates)
         self.files = [file for file in candidates if not self._is_vendored(file)]
+        _refuse_undecodable(root, self.files)
         self.packages = _packages(root, self.files, config)
         self._by_name = {package.name: package for package in self.packages}
         self._by_folder = {package.folder: package for package in self.packages}
@@ -96,6 +97,18 @@ def launcher(root: Path) -> list[str]:
     return ["uv", "run", *(["--project", LIBRARY] if (root / OWN_LOCKFILE).exists() else [])]
 
 
+def _is_editor_lock(file: str) -> bool:
+    """While `A.t.sol` has unsaved edits, Emacs keeps `.#A.t.sol`, a link to nowhere."""
+    return file.startswith(".#") or "/.#" in file
+
+
+def _refuse_undecodable(root: Path, files: Iterable[str]) -> None:
+    """No gate could open such a file, and no receipt would notice an edit to it."""
+    for file in files:
+        if "\ufffd" in file and not os.path.lexists(root / file):
+            raise UsageError(f"The name of {file} is not UTF-8.", "Rename it, or add it to .gitignore.")
+
+
 def _under(path: str, folders: set[str]) -> bool:
     while path := path.rpartition("/")[0]:
         if path in folders:
@@ -108,10 +121,9 @@ def _vendored_folders(root: Path, files: Iterable[str]) -> set[str]:
     folders = {LIBRARY, ".gatewright"}
     for manifest in sorted((file for file in files if posixpath.basename(file) == "foundry.toml"), key=len):
         if "node_modules/" not in manifest and not _under(manifest, folders):
-            profile = read_toml(root / manifest).get("profile", {})
-            default = profile.get("default", {}) if isinstance(profile, dict) else {}
+            default = manifests.foundry_toml((root / manifest).parent).get("profile", {}).get("default", {})
             libs = default.get("libs", ["lib"])
-            folders |= {posixpath.normpath(posixpath.join(manifest, "..", str(lib))) for lib in libs}
+            folders |= {posixpath.normpath(posixpath.join(manifest, "..", lib)) for lib in libs}
     return folders
 
 

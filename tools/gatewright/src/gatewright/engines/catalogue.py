@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from gatewright.core.config.section import Tier
-from gatewright.core.files import matcher
+from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines import declared
@@ -83,7 +83,7 @@ def _runnable(package: Package) -> Callable[[TestFile], bool]:
 
 
 def _source(package: Package, file: str) -> str:
-    return (package.path / file).read_text("utf-8-sig", errors="replace")
+    return read_text(package.path / file, errors="replace")
 
 
 def _forge(package: Package, rules: TierRules, lines: dict[tuple[str, str], int]) -> Iterator[TestFile]:

@@ -57,7 +57,7 @@ def pytest_tiers(source: str) -> set[Tier]:
         return {"unit"}
     try:
         return set(_marked_tiers(ast.parse(source).body, set())) or {"unit"}
-    except SyntaxError:  # pytest will report it
+    except (SyntaxError, ValueError, RecursionError):  # pytest will report it
         return {"unit"}
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gatewright.core import files
+from gatewright.core import files, manifests
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.core.toolchain import cache
@@ -85,8 +85,7 @@ def of(run: Run, package: Package) -> NodeWorkspace:
 
 
 def manifest(folder: Path) -> dict[str, Any]:
-    path = folder / "package.json"
-    return files.read_json(path, dict[str, Any]) if path.is_file() else {}
+    return manifests.package_json(folder) if (folder / "package.json").is_file() else {}
 
 
 def yaml_value(path: Path, key: str) -> Any:

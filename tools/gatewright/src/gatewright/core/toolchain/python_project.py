@@ -50,7 +50,12 @@ class Project:
         def matching(key: str) -> set[Path]:
             patterns = self.table("tool", "uv", "workspace").get(key, [])
             relative = (each for each in patterns if each.strip("./") and not each.startswith("/"))
-            return {path for pattern in relative for path in self.folder.glob(pattern)}
+            try:
+                return {path for pattern in relative for path in self.folder.glob(pattern)}
+            except ValueError as error:
+                raise UsageError(
+                    f"The workspace {key} in {self.folder}/pyproject.toml: {error}.", "Correct it."
+                ) from None
 
         return sorted(matching("members") - matching("exclude"))
 
@@ -104,7 +109,7 @@ class Project:
 
     @property
     def requires_python(self) -> str:
-        own = self.table("tool", "poetry", "dependencies").get("python", "*")
+        own = str(self.table("tool", "poetry", "dependencies").get("python", "*"))
         return str(self.table("project").get("requires-python") or poetry.specifier(own))
 
 

@@ -43,7 +43,7 @@ class Alias(NamedTuple):
     def of(cls, name: str, entry: Any) -> "Alias":
         table = entry if isinstance(entry, dict) else {"endpoint": entry}
         urls = table.get("endpoints") or [table.get("endpoint") or table.get("url") or ""]
-        return cls(name, str(urls[0]), str(table.get("auth") or ""))
+        return cls(name, str(urls[0] if isinstance(urls, list) else urls), str(table.get("auth") or ""))
 
     @property
     def variable(self) -> str | None:
