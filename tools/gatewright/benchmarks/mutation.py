@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from gatewright.core import process
+from gatewright.core import environment, process
 from gatewright.core.toolchain import node, uv
 from gatewright.engines.forge import Forge
 from gatewright.gates.mutation import inventory, register
@@ -92,7 +92,7 @@ def _typescript(folder: Path) -> Iterator[Row]:
     for name, (repo, module) in projects.items():
         shutil.copytree(tools / "node_modules", repo.root / "node_modules", symlinks=True)
         settings = {"testRunner": "vitest", "mutate": [module], "concurrency": 1, "reporters": ["json"]}
-        repo.write({"package.json": {"type": "module"}, "stryker.config.json": settings})
+        repo.write({"package.json": {"type": "module"}, ".node-version": "22", "stryker.config.json": settings})
         theirs, count = _stryker(repo)
         yield from _rows(repo, f"TypeScript, {name}", f"Stryker ({count} mutants)", theirs, 5)
 
@@ -101,7 +101,7 @@ def _stryker(repo: Repo) -> tuple[float, int]:
     with repo.run() as run:
         tools = node.environment(run, run.workspace.packages[0])
         argv = [*(tools.command("stryker") or []), "run"]
-        seconds = process.run(argv, env=tools.env(os.environ), cwd=repo.root).require("Stryker").seconds
+        seconds = process.run(argv, env=tools.env(environment.for_tests(run)), cwd=repo.root).require("Stryker").seconds
     report = json.loads(repo.read("reports/mutation/mutation.json"))
     return seconds, sum(len(file["mutants"]) for file in report["files"].values())
 
@@ -117,15 +117,16 @@ def _python(folder: Path) -> Iterator[Row]:
         uv.call(run, ["venv", venv], folder).require("uv")
         install = ["pip", "install", "--compile-bytecode", f"--python={venv}", MUTMUT, "pytest", "hypothesis"]
         uv.call(run, install, folder).require("uv")
+        env = environment.for_tests(run)
     for name, (repo, module) in projects.items():
-        theirs, count = _mutmut(shutil.copytree(repo.root, folder / f"{repo.root.name}-mutmut"), module, venv)
+        theirs, count = _mutmut(shutil.copytree(repo.root, folder / f"{repo.root.name}-mutmut"), module, venv, env)
         yield from _rows(repo, f"Python, {name}", f"mutmut ({count} mutants)", theirs, 1)
 
 
-def _mutmut(root: Path, module: str, venv: Path) -> tuple[float, int]:
+def _mutmut(root: Path, module: str, venv: Path, env: dict[str, str]) -> tuple[float, int]:
     settings = f'[tool.mutmut]\nsource_paths = ["{module.partition("/")[0]}"]\nonly_mutate = ["{module}"]\n'
     (root / "pyproject.toml").write_text(settings)
-    result = process.run([venv / "bin/mutmut", "run", "--max-children=1"], env=os.environ, cwd=root).require("mutmut")
+    result = process.run([venv / "bin/mutmut", "run", "--max-children=1"], env=env, cwd=root).require("mutmut")
     codes = json.loads((root / f"mutants/{module}.meta").read_text())["exit_code_by_key"]
     assert 1 in codes.values(), result.output
     return result.seconds, len(codes)
