@@ -2,7 +2,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from gatewright import Check, Verdict
+from gatewright import Check, Table, Verdict
 from gatewright.faces.render import markdown, terminal
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,6 +112,15 @@ def test_a_tests_text_stays_text(gates):
     ]
     assert "<img" not in MarkdownIt("gfm-like", {"linkify": False}).render(repo.read(".gatewright/reports/bad.md"))
     assert ElementTree.fromstring(repo.read(".gatewright/junit/bad.xml")).get("failures") == "1"
+
+
+def test_a_narrow_terminal_cuts_no_figure(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "40")
+    figures = [f"{number},000,000" for number in range(100, 106)]
+    terminal.table(Table("", ["a long title"] * 6 + ["why"], [[*figures, "prose " * 10]]))
+    shown = capsys.readouterr().out
+    assert all(figure in shown for figure in figures)
+    assert shown.count("prose") == 10
 
 
 def test_a_key_is_masked_in_every_rendering(gates):

@@ -1,5 +1,6 @@
 """The one place where a command starts, reports its errors and picks its exit code."""
 
+import gc
 import io
 import logging
 import os
@@ -20,6 +21,7 @@ from gatewright.gates.stages import Gate
 
 def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
     """Do `work` with progress shown and signals handled. An expected error becomes a message and a code."""
+    gc.set_threshold(50_000)  # start-up is mostly imports, which the default interrupts a hundred times
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does
     log.setLevel(logging.WARNING if quiet else logging.INFO)

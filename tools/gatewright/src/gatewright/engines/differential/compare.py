@@ -28,7 +28,7 @@ def with_numbers(said: Preview, real: Mapping[str, int], tolerance: Mapping[str,
         return Finding("mismatch", f"The preview said no{why}, and the chain accepted.", "FALSE_BLOCKED", True)
     _require_comparable(said.numbers, real)
     differences = [
-        f"{name} was previewed as {said.numbers[name]}, and is {value} ({said.numbers[name] - value:+})"
+        f"{name} was previewed as {said.numbers[name]}, and is {value} (off by {said.numbers[name] - value:+})"
         for name, value in real.items()
         if abs(said.numbers[name] - value) > tolerance.get(name, 0)
     ]

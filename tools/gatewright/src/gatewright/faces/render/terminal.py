@@ -18,6 +18,7 @@ MOST_FAILURES = 20
 MOST_ROWS = 40
 MOST_LINES = 40
 
+_GAP, _NARROWEST_TEXT = 2, 12
 _COLOURS = {"passed": 32, "failed": 31, "error": 31, "skipped": 33, "interrupted": 33}
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WORKFLOW_COMMAND = re.compile(r"^(\s*:):|(##)(?=\[)", re.MULTILINE)
@@ -58,9 +59,11 @@ def show(done: Done) -> None:
             *not_run_lines(verdict.not_run),
         ):
             say(f"  {line}")
-    bad = [check for check in verdict.checks if check.bad] if failures else []
-    for check in bad[:MOST_FAILURES]:
-        _failure(check)
+    bad = _alike(verdict.checks) if failures else []
+    for first, *others in bad[:MOST_FAILURES]:
+        _failure(first)
+        if others:
+            say(f"  likewise: {listing([each.id for each in others])}")
     if len(bad) > MOST_FAILURES:
         say(f"  and {len(bad) - MOST_FAILURES:,} more; see .gatewright/junit/{receipts.name(done.run)}.xml")
     for line in _quoted(verdict.output):
@@ -81,17 +84,20 @@ def table(content: Table, most: int | None = MOST_ROWS) -> None:
     from rich.table import Table as Grid
     from rich.text import Text
 
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    rows = content.rows[:most]
-    for index, column in enumerate(content.columns):
-        figures = all(re.fullmatch(r"[-+\d.,%]*( s)?", row[index]) for row in rows)
-        brief = max((len(row[index]) for row in rows), default=0) <= 20
-        grid.add_column(Text(column), justify="right" if figures else "left", overflow="fold", no_wrap=brief)
-    styles = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}
-    for row in rows:
-        grid.add_row(*(Text(plain(cell), styles.get(cell, "")) for cell in row))
     # A log has no width to fit, and a wrapped cell cannot be searched for.
     console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else 200)
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    rows = [[plain(cell) for cell in row] for row in content.rows[:most]]
+    cells = [[row[index] for row in rows] for index in range(len(content.columns))]
+    widths = _fixed_widths(content.columns, cells, console.width)
+    # rich would cut figures to fit. A line that the terminal wraps loses nothing.
+    console.width = max(console.width, sum((width or _NARROWEST_TEXT) + _GAP for width in widths))
+    for title, column, width in zip(content.columns, cells, widths, strict=True):
+        figures = all(re.fullmatch(r"[-+\d.,%]*( s)?", cell) for cell in column)
+        grid.add_column(Text(title), justify="right" if figures else "left", overflow="fold", width=width)
+    styles = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}
+    for row in rows:
+        grid.add_row(*(Text(cell, styles.get(cell, "")) for cell in row))
     with console.capture() as capture:
         console.print(grid)
     say(f"\n{content.title}".rstrip("\n"))
@@ -100,6 +106,16 @@ def table(content: Table, most: int | None = MOST_ROWS) -> None:
     if hidden := len(content.rows) - len(rows):
         say(f"and {plural(hidden, 'more row')} in .gatewright/reports/")
     say()
+
+
+def _fixed_widths(titles: Sequence[str], cells: Sequence[Sequence[str]], room: int) -> list[int | None]:
+    """Columns of short cells never wrap, though their titles may; None for a column of prose."""
+    longest = [max(map(len, column), default=0) for column in cells]
+    roomy = sum(min(max(length, len(title)), 20) + _GAP for length, title in zip(longest, titles, strict=True)) <= room
+    return [
+        max(length, *map(len, [title] if roomy else title.split(" "))) if length <= 20 else None
+        for length, title in zip(longest, titles, strict=True)
+    ]
 
 
 def fork_line(use: ForkUse) -> str:
@@ -118,10 +134,22 @@ def not_run_lines(entries: Sequence[NotRun]) -> Iterator[str]:
         yield f"not run ({reason}): {listing(ids)}"
 
 
+def _alike(checks: Sequence[Check]) -> list[list[Check]]:
+    """The bad checks, with those together that have one reason and no place of their own."""
+    groups = defaultdict(list)
+    for number, check in enumerate(checks):
+        if check.bad:
+            same = (check.package, check.outcome, check.reason, check.output, check.file, check.line)
+            groups[same if check.reason else number].append(check)
+    return list(groups.values())
+
+
 def _failure(check: Check) -> None:
     say()
     _headed(check.outcome, " ".join(filter(None, [check.package, check.id])).replace("\n", " "))
-    place = f"at {check.file}:{check.line}" if check.line and check.id != f"{check.file}:{check.line}" else ""
+    place = (
+        f"at {check.file}:{check.line}" if check.line and not check.id.endswith(f"{check.file}:{check.line}") else ""
+    )
     for line in filter(None, [place, check.reason]):
         say(f"  {line}")
     for line in _quoted(check.output):

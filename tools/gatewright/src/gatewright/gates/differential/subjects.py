@@ -13,7 +13,7 @@ from gatewright.engines.differential.records import Lane
 from gatewright.engines.report import NotRun
 from gatewright.engines.tier_rules import lane_of
 from gatewright.gates import selection
-from gatewright.gates.verdict import Skip
+from gatewright.gates.verdict import Skip, listing
 
 if TYPE_CHECKING:
     from gatewright.engines.differential.schedule import Schedule
@@ -24,7 +24,8 @@ def foresee(run: Run) -> Skip | None:
     if not settings.sdks:
         return Skip(f"The repository names no SDK in {sdks.TABLE}.", absent=True)
     if not _present(run):
-        return Skip(f"The packages that {sdks.TABLE} names are gone.", absent=True)
+        packages = listing([package.name for package in run.workspace.packages])
+        return Skip(f"{sdks.TABLE} names {listing([*settings.sdks])}, and the packages are {packages}.", absent=True)
     if not chosen(run):
         return selection.of(run).nothing("differential operation", exists=True)
     if settings.fork:
