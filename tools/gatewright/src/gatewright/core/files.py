@@ -30,7 +30,7 @@ def read_text(path: Path, errors: str = "strict") -> str:
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
     except OSError as error:
-        if os.path.islink(path) and not os.path.exists(path):
+        if isinstance(error, FileNotFoundError) and path.is_symlink():
             raise UsageError(f"{path} is a broken link.", "Restore what it points to, or remove it.") from None
         raise UsageError(f"Cannot read {path}: {error.strerror}.", "Check that the file is there.") from None
 
