@@ -166,4 +166,8 @@ def files_at(root: Path, commit: str, folder: str) -> list[str]:
 def show(root: Path, commit: str, path: str) -> str | None:
     """A file's text at `commit`, read like `files.read_text`; None if it was not there."""
     result = call(root, "cat-file", "blob", f"{commit}:./{path}")
-    return result.stdout.removeprefix("\ufeff").replace("\r\n", "\n") if result.ok else None
+    if not result.ok and path not in files_at(root, commit, path):
+        return None
+    # A full disk, or a partial clone without its remote, must not pass for a baseline that never was.
+    result.require(f"Reading {path} at {commit[:12]}: git", "Check free space, and fetch that commit's files.")
+    return result.stdout.removeprefix("\ufeff").replace("\r\n", "\n")

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gatewright.core.files import read_text
 from gatewright.core.workspace import Package
 
 
@@ -76,7 +77,7 @@ def _importers(package: Package, sources: dict[str, _Language]) -> tuple[dict[st
             by_name["index"].append(file)
     importers, dynamic = defaultdict(set), set()
     for file, language in sources.items():
-        text = (package.path / file).read_text("utf-8-sig", errors="replace")
+        text = read_text(package.path / file, errors="replace")
         specifiers = language.statement.findall(text)
         # A configuration file names others in plain strings.
         words = set(re.findall(r"[\w$-]+", text if _IMPLICIT.search(file) else " ".join(specifiers)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
+from gatewright.core import secrets
 from gatewright.core.config import Config
 from gatewright.core.config.section import Lane
 from gatewright.core.config.stages import Profile
@@ -37,6 +38,8 @@ class Step(NamedTuple):
     skip: Skip | None = None
     blocking: bool = True
     demanded: bool = True
+    # The error that the stage is going to meet.
+    problem: str | None = None
 
 
 def profiles(config: Config) -> list[str]:
@@ -90,8 +93,8 @@ def step(run: Run, stage: Stage, forge_profile: str | None = None) -> Step:
     staged = run.for_stage(stage.name, stage.lane, forge_profile=run.options.forge_profile or forge_profile)
     try:
         return Step(stage, staged, stage.foresee(staged))
-    except GatewrightError:
-        return Step(stage, staged)  # the stage meets the same error when it runs, and gets a receipt for it
+    except GatewrightError as error:  # the stage meets it again when it runs, and gets a receipt for it
+        return Step(stage, staged, problem=secrets.mask(str(error)))
 
 
 def describe(run: Run, profile: str, steps: Sequence[Step]) -> dict[str, Any]:
@@ -117,8 +120,8 @@ def _described(step: Step) -> dict[str, Any]:
     planned = jobs.plan(step.run, stage.tier) if stage.tier == stage.name and stage.tier and not skip else []
     return {
         **{key: getattr(stage, key) for key in ("name", "purpose", "command", "tier", "lane", "effects", "needs")},
-        "action": "run" if not skip else "fail" if skip.absent and step.demanded else "skip",
-        "reason": skip.reason if skip else None,
+        "action": "fail" if step.problem or (skip and skip.absent and step.demanded) else "skip" if skip else "run",
+        "reason": skip.reason if skip else step.problem,
         "blocking": step.blocking,
         "shards": step.run.settings.shards,
         "jobs": [{"package": job.package.name, "runner": job.runner, "files": job.files} for job in planned],

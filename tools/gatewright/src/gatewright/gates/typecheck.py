@@ -7,11 +7,9 @@ from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.report import Check, NotRun
-from gatewright.gates import static
+from gatewright.gates import patterns, static
 from gatewright.gates.static import foresee as foresee
 from gatewright.gates.verdict import Verdict
-
-_PYTHON_TESTS = ("tests/", "test/", "test_*.py", "*_test.py", "conftest.py")
 
 
 def check(run: Run) -> Verdict:
@@ -58,7 +56,7 @@ def _typescript(run: Run, package: Package, _: list[str]) -> Iterator[Check | No
 def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:
     from gatewright.core.toolchain import python
 
-    is_test = matcher(_PYTHON_TESTS)
+    is_test = matcher((*patterns.TEST_FOLDERS, *patterns.TEST_FILES, *patterns.PYTEST_FILES))
     if not (sources := [file for file in files if not is_test(file)]):
         return
     venv = python.environment(run, package if "python" in package.kinds else run.workspace.owner_of(""))

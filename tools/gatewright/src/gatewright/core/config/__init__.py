@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from gatewright.core import manifests
 from gatewright.core.config.audit import Audit
 from gatewright.core.config.chain import Chain
 from gatewright.core.config.contracts import Contracts
@@ -28,7 +29,6 @@ from gatewright.core.config.stages import (
 from gatewright.core.config.suites import Evidence, Suite
 from gatewright.core.config.toolchain import Toolchain
 from gatewright.core.errors import UsageError
-from gatewright.core.files import read_toml
 
 
 class Config(Section):
@@ -61,8 +61,7 @@ class Config(Section):
 def find_root(start: Path) -> Path:
     """The nearest folder at or above `start` whose pyproject.toml has `[tool.gatewright]`."""
     for folder in (start, *start.parents):
-        manifest = folder / "pyproject.toml"
-        if manifest.is_file() and "gatewright" in read_toml(manifest).get("tool", {}):
+        if (folder / "pyproject.toml").is_file() and "gatewright" in manifests.pyproject(folder).get("tool", {}):
             return folder
     raise UsageError(
         f"No pyproject.toml at or above {start} has a [tool.gatewright] table.",
@@ -71,8 +70,8 @@ def find_root(start: Path) -> Path:
 
 
 def load(root: Path) -> Config:
-    manifest = root / "pyproject.toml"
-    return parse(read_toml(manifest).get("tool", {}).get("gatewright", {}) if manifest.exists() else {})
+    manifest = manifests.pyproject(root) if (root / "pyproject.toml").exists() else {}
+    return parse(manifest.get("tool", {}).get("gatewright", {}))
 
 
 def parse(table: dict[str, Any]) -> Config:

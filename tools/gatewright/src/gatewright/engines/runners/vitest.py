@@ -62,13 +62,12 @@ class _Report(msgspec.Struct, rename="camel"):
 
 
 def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
-    node.environment(run, job.package)  # installs the vitest whose version decides the flags
     extras, report = instrument(job), run.scratch("vitest") / "report.json"
     args = [
         *("run", *_scope(run, job), "--reporter=json", "--reporter=dot", f"--outputFile.json={report}"),
         # A focused test hides the rest, and a retry hides a failure.
         *("--allowOnly=false", "--retry=0", "--passWithNoTests"),
-        *(["--includeTaskLocation"] if _major_version(run, job) >= 3 else []),
+        *(["--includeTaskLocation"] if int(version_of(run, job.package).partition(".")[0] or 0) >= 3 else []),
         f"--sequence.seed={run.seed}",
         *([f"--maxWorkers={run.options.jobs}"] if run.options.jobs else []),
         *extras.args,
@@ -126,14 +125,14 @@ def root_of(run: Run, package: Package) -> Path:
     return package.path if "vitest" in script.of(package).text else next(configured, package.path)
 
 
-def _major_version(run: Run, job: Job) -> int:
-    """Under Plug'n'Play there is no manifest to read, and the answer is 0."""
-    folders = [job.package.path, *job.package.path.parents]
-    for manifest in filter(Path.is_file, (folder / "node_modules/vitest/package.json" for folder in folders)):
-        version = str(read_json(manifest, dict[str, object]).get("version"))
-        run.used("vitest", version)
-        return int(version.partition(".")[0])
-    return 0
+def version_of(run: Run, package: Package) -> str:
+    """The installed vitest's; empty under Plug'n'Play, where there is no manifest to read."""
+    node.environment(run, package)
+    manifests = (folder / "node_modules/vitest/package.json" for folder in (package.path, *package.path.parents))
+    for manifest in filter(Path.is_file, manifests):
+        run.used("vitest", version := str(read_json(manifest, dict[str, object]).get("version")))
+        return version
+    return ""
 
 
 def _scope(run: Run, job: Job) -> list[str]:
