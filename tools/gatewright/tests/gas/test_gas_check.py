@@ -150,6 +150,8 @@ def test_a_key_that_matches_nothing_is_an_error_unless_a_filter_hid_it(project):
     result = project.invoke("gas.check")
     assert result.returncode == 2
     assert all(text in result.stdout for text in ("Did you mean `Store:one`", "figures vary", "The limit `X:*`"))
+    updated = project.invoke("gas.update")
+    assert (updated.returncode, updated.stdout.count("under [tool.gatewright.gas]. Until then")) == (0, 3)
     assert project.invoke("gas.check", "--path", "test/Other.t.sol").returncode == 0
     assert "budget Store:onee" in project.not_run()
 

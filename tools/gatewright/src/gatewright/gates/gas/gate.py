@@ -25,7 +25,9 @@ def check(run: Run) -> Verdict:
     for each in measured(report, [*baselines]):
         compared[each.package] = _judge(report, each, baselines[each.package], policy)
         filtered = filtered or each.scope.filtered
-    keys.audit(report, policy, compared, filtered)
+    unmatched = list(keys.unmatched(report, policy, compared, filtered))
+    report.checks += unmatched
+    report.usage_error = bool(unmatched)
     return report.verdict("Gas against the baseline")
 
 

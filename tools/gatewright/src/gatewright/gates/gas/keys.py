@@ -1,6 +1,7 @@
 """A budget or limit that matches nothing guards nothing, so it is an error."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 from gatewright.core.errors import suggest
 from gatewright.core.workspace import Package
@@ -14,7 +15,10 @@ from gatewright.gates.gas.report import Report
 Entries = list[tuple[str, Entry]]
 
 
-def audit(report: Report, policy: Policy, compared: Mapping[Package, Sequence[Change]], filtered: bool) -> None:
+def unmatched(
+    report: Report, policy: Policy, compared: Mapping[Package, Sequence[Change]], filtered: bool
+) -> Iterator[Check]:
+    """An error for each such key. One whose entry this run left out goes into the report as not run."""
     # A package that could not be measured has failed already, and says nothing about the keys.
     if not (policy.budgets.table or policy.limits.table) or len(compared) < len(subjects.selected(report.run)):
         return
@@ -32,8 +36,8 @@ def audit(report: Report, policy: Policy, compared: Mapping[Package, Sequence[Ch
         ]
         for key in wrong:
             reason = f"The {noun} `{key}` matches nothing that is gated. {_remedy(key, changes, measured)}"
-            report.checks.append(Check("", f"{noun} {key}", "error", reason, file="pyproject.toml"))
-            report.usage_error = True
+            where = f"Correct or delete it in `{noun}s` under [tool.gatewright.gas]."
+            yield Check("", f"{noun} {key}", "error", f"{reason.strip()} {where}", file="pyproject.toml")
 
 
 def _of_other_packages(report: Report, compared: Mapping[Package, object]) -> Entries:
@@ -46,7 +50,7 @@ def _remedy(key: str, changes: Sequence[tuple[str, Change]], measured: Entries) 
     if statuses & {"not gated", "kept"}:
         return "Fuzz, table and invariant figures vary; name a unit test or a named measurement."
     if statuses or not measured:
-        return "Its test is gone or skipped; remove the key from [tool.gatewright.gas]."
+        return "Its test is gone or skipped."
     # Searching every id for the nearest would take seconds in a very large project.
     near = sorted({entry.id for _, entry in measured}, key=lambda id: not id.startswith(key.partition(":")[0]))
-    return suggest(key, near[:2000])
+    return suggest(key, near[:2000]) if get_close_matches(key, near[:2000]) else ""
