@@ -1,4 +1,5 @@
 import pytest
+from gatewright.engines.forge import Forge
 from support import FOUNDRY_TOML, PRAGMA, VM
 
 INTERFACE = """interface Vm {
@@ -79,6 +80,17 @@ def test_a_test_that_reads_an_artifact_meets_todays(repo):
     reader = "import json\ndef test_abi(): assert len(json.load(open('c/out/A.t.sol/A.json'))['abi']) == 2"
     assert project(repo, GOOD).write({"tests/test_abi.py": reader}).nox("unit", "--package", "root").returncode == 0
     assert repo.edit("c/test/A.t.sol", "{ f", "{ uint256 public z; f").nox("unit", "--package", "root").returncode == 1
+
+
+@pytest.mark.parametrize("linter", ["ours", "the user's own"])
+def test_a_test_edited_before_a_lint_still_runs(repo, linter):
+    project(repo, {**GOOD, "B.t.sol": "contract B { function test_c() public { require(true); } }"})
+    assert repo.nox("unit").returncode == 0
+    repo.edit("c/test/B.t.sol", "true", "false")
+    with repo.run() as run:
+        repo.nox("lint") if linter == "ours" else Forge(run, run.workspace.named("c", "")).call("lint")
+    assert repo.nox("unit").returncode == 1
+    assert repo.outcomes("unit")["test/B.t.sol:B:test_c()"] == "failed"
 
 
 def test_excluded_tests_are_named(repo):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -84,9 +84,22 @@ class Forge:
         return process.run(argv, env=env, cwd=cwd, timeout=self.run.settings.timeout, terminal=terminal)
 
     def own_build(self, command: str) -> dict[str, str]:
-        """Settings for a command that compiles without dynamic linking, which would make the build stale."""
+        """Settings that keep a command out of the project's build; see `discard_hollow_build`."""
         folders = {"FOUNDRY_OUT": self._state / command / "out", "FOUNDRY_CACHE_PATH": self._state / command / "cache"}
-        return {name: str(path) for name, path in folders.items()} if self.config["dynamic_test_linking"] else {}
+        return {name: str(path) for name, path in folders.items()}
+
+    def discard_hollow_build(self, sources: Iterable[str]) -> bool:
+        """Have everything compiled anew if one of `sources` has an artifact without bytecode.
+
+        A plain `forge lint` stores such artifacts as current, and `forge test` then passes over their tests.
+        """
+        names = {Path(each).name for each in sources}
+        artifacts = (path for path in self.out.rglob("*.json") if path.parent.name in names)
+        if all(b'"bytecode"' in path.read_bytes() for path in artifacts):
+            return False
+        # `--force` would delete the fuzz corpus too.
+        (self.package.path / self.config["cache_path"] / "solidity-files-cache.json").unlink(missing_ok=True)
+        return True
 
     def build(self) -> None:
         """Compile the whole project, once in a run."""
@@ -105,6 +118,7 @@ class Forge:
 
     def _build(self) -> None:
         log.info("%s: compiling", self.package.name)
+        self.discard_hollow_build(file for file in self.package.files if file.endswith(".sol"))
         result = self.call("build")
         if not result.ok and "Compiler run failed" in result.output:
             raise GateFailed(f"{self.package.name} does not compile.", output=result.output)

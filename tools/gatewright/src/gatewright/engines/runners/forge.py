@@ -61,25 +61,10 @@ Results = dict[str, dict[str, TestResult]]
 
 def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     forge = Forge(run, job.package)
-    theirs, arguments = forge_filter.users_filter(forge.config, user_args(run, "forge", _OWNED))
-    verbosity = [word for word in arguments if re.fullmatch("-v+", word)]
-    arguments = [word for word in arguments if word not in verbosity]
-    env, chain_args = _chain(forge, loan)
-    results: Results = {}
-    checks: list[Check] = []
-    for ours in forge_filter.passes(run, job):
-        extras, wanted = instrument(job), ours.under(theirs)
-        args = ["--json", f"--fuzz-seed={run.seed}", *wanted.args(), *chain_args, *extras.args, *arguments]
-        if run.options.jobs and not any(arg.startswith(("-j", "--threads")) for arg in args):
-            args.append(f"--threads={run.options.jobs}")
-        if extras.command == "test" and wanted.args() and not job.package.settings.exclude_paths:
-            forge.build_if_changed()
-        found, problems = _results(forge, job, extras, args, {**env, **extras.env})
-        checks += problems
-        if verbosity:  # forge draws its traces only without `--json`
-            log.info("%s", forge.call("test", *args[1:], *verbosity, env=env).stdout)
-        for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
-            results.setdefault(suite, {}).update(tests)
+    results, problems = _all_passes(forge, job, loan, instrument)
+    silent = {*job.files} - {suite.rpartition(":")[0] for suite in results}
+    if silent and run.once(("hollow", job), lambda: forge.discard_hollow_build(silent)):
+        results, problems = _all_passes(forge, job, loan, instrument, again=True)
     details = {
         "profile": forge.profile,
         "fuzz_runs": forge.config["fuzz"]["runs"],
@@ -89,7 +74,33 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     }
     filters = [f"{key} = {forge.config[key]!r}" for key in _CONFIG_FILTERS if forge.config.get(key)]
     not_run = [NotRun(f"{job.package.name}: {each}", "a filter in foundry.toml") for each in filters]
-    return Report(job, [*_checks(run, job, results), *checks], details, results, not_run)
+    return Report(job, [*_checks(run, job, results), *problems], details, results, not_run)
+
+
+def _all_passes(
+    forge: Forge, job: Job, loan: Loan, instrument: Instrument, *, again: bool = False
+) -> tuple[Results, list[Check]]:
+    run = forge.run
+    theirs, arguments = forge_filter.users_filter(forge.config, user_args(run, "forge", _OWNED))
+    verbosity = [word for word in arguments if re.fullmatch("-v+", word)]
+    arguments = [word for word in arguments if word not in verbosity]
+    env, chain_args = _chain(forge, loan)
+    results: Results = {}
+    problems: list[Check] = []
+    for ours in forge_filter.passes(run, job):
+        extras, wanted = instrument(job), ours.under(theirs)
+        args = [f"--fuzz-seed={run.seed}", *wanted.args(), *chain_args, *extras.args, *arguments]
+        if run.options.jobs and not any(word.startswith(("-j", "--threads")) for word in args):
+            args.append(f"--threads={run.options.jobs}")
+        if extras.command == "test" and wanted.args() and not job.package.settings.exclude_paths:
+            forge.build_if_changed()
+        found, trouble = _results(forge, job, extras, ["--json", *args], {**env, **extras.env}, again=again)
+        problems += trouble
+        if verbosity:  # forge draws its traces only without `--json`
+            log.info("%s", forge.call("test", *args, *verbosity, env=env).stdout)
+        for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
+            results.setdefault(suite, {}).update(tests)
+    return results, problems
 
 
 def collected_files(run: Run, job: Job) -> set[str]:
@@ -112,11 +123,11 @@ def _chain(forge: Forge, loan: Loan) -> tuple[dict[str, str], list[str]]:
 
 
 def _results(
-    forge: Forge, job: Job, extras: Extras, args: list[str], env: Mapping[str, str]
+    forge: Forge, job: Job, extras: Extras, args: list[str], env: Mapping[str, str], *, again: bool = False
 ) -> tuple[Results, list[Check]]:
     # A verbosity from foundry.toml would put every trace into the JSON.
     env = {"FOUNDRY_VERBOSITY": "0", "GATEWRIGHT_TIER": job.tier, **env}
-    key = ("forge", job.package, extras.command, *args, *sorted({**forge.env, **env}.items()))
+    key = ("forge", again, job.package, extras.command, *args, *sorted({**forge.env, **env}.items()))
     result = forge.run.once(key, lambda: forge.call(extras.command, *args, env=env))
     extras.watch(result)
     suites = _decoded(job, result, dict[str, _Suite])
