@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them so that a crash loses nothing."""
 
 import fcntl
+import json
 import os
 import re
 import tomllib
@@ -60,6 +61,15 @@ def parse_json(text: str, shape: type[T], source: object) -> T:
 
 def read_json(path: Path, shape: type[T]) -> T:
     return parse_json(read_text(path), shape, path)
+
+
+def read_report(path: Path, shape: type[T]) -> T:
+    """A test runner's JSON; the caller explains a report that cannot be read.
+
+    A name or a message may hold half a character, as when a title is cut within an emoji, which msgspec refuses.
+    """
+    text = json.dumps(json.loads(path.read_bytes()), ensure_ascii=False)
+    return msgspec.json.decode(text.encode(errors="replace"), type=shape)
 
 
 class _Versioned(msgspec.Struct):
