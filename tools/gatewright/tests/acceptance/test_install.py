@@ -89,14 +89,14 @@ def edit_as_told(repo, prose):
         words, _, tables = (re.findall(r"`([^`]+)`", part) for part in rest.partition("`[tool.gatewright]`"))
         lines = [line for line in repo.read(name).splitlines(True) if not any(word in line for word in words)]
         document = tomlkit.parse("".join(lines))
-        for table in tables:
+        for table in document["tool"]["gatewright"].keys() - {*tables} if "every table but" in rest else tables:
             del document["tool"]["gatewright"][table]
         (repo.root / name).write_text(document.as_string())
 
 
-@pytest.mark.parametrize("package", ["sdk-py", "sdk-ts", "contracts"])
+@pytest.mark.parametrize("package", ["sdk-py", "sdk-ts", "contracts", "any of it"])
 def test_each_example_package_can_be_removed_as_the_new_readme_says(desk, package):
-    made = Repo(desk.root / f"without-{package}")
+    made = Repo(desk.root / f"without-{package.split()[0]}")
     assert desk.call("gatewright", "new", made.root).returncode == 0
     prose, commands = section(made.read("README.md"), f"Without {package}")
     edit_as_told(made, prose)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import tarfile
 
 import pytest
 from support import BIN, FOUNDRY_TOML, PRAGMA, Repo
@@ -120,3 +121,16 @@ def test_a_poetry_project_and_a_package_outside_any_workspace(theirs):
     theirs.write({"sdk/pyproject.toml": python_project("sdk", "web3>=7"), "sdk/tests/integration/test_b.py": ON_CHAIN})
     _, commands = theirs.adopt()
     assert theirs.passes(*next(command for command in commands if command[-1] == "unit"), "integration")
+
+
+@pytest.mark.parametrize(
+    ("requires", "backend"),
+    [(["hatchling"], "hatchling.build"), (["setuptools", "setuptools-scm"], "setuptools.build_meta")],
+)
+def test_the_users_sdist_does_not_ship_the_library(theirs, requires, backend):
+    system = f"[build-system]\nrequires = {requires}\nbuild-backend = '{backend}'\n[tool.setuptools_scm]\n"
+    theirs.write({"pyproject.toml": python_project("top") + system, "src/top/__init__.py": ""}).adopt()
+    assert theirs.commit().passes("build", "--sdist")
+    with tarfile.open(next(theirs.root.glob("dist/*.tar.gz"))) as sdist:
+        names = " ".join(sdist.getnames())
+    assert "src/top/__init__.py" in names and "tools/gatewright" not in names

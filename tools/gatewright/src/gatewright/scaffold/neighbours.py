@@ -34,7 +34,7 @@ def keep_out(run: Run, draft: Draft, summary: Summary) -> None:
         )
     if "eslintConfig" in manifest or _has(run, ".eslintrc*"):
         _ignore(draft, ".eslintignore", [f"/{LIBRARY}/"])
-    summary.attention += [*_eslint(run, draft), *_node_workspace(run, draft)]
+    summary.attention += [*_eslint(run, draft), *_node_workspace(run, draft), *_sdist(draft)]
     if tools := sorted({*_mypy(draft), *_others(run, draft)}):
         summary.attention.append(f"If you run {' or '.join(tools)} on the whole tree, exclude {LIBRARY} there.")
 
@@ -107,6 +107,22 @@ def _node_workspace(run: Run, draft: Draft) -> Iterator[str]:
     draft.write(name, text)
     if not done:
         yield f"The workspace patterns in {name} take in {_HELPER}. Add {exclusion} to them."
+
+
+def _sdist(draft: Draft) -> Iterator[str]:
+    """Hatchling and setuptools-scm ship whatever git tracks."""
+    text = draft.text("pyproject.toml")
+    manifest = tomllib.loads(text)
+    requires = str(lookup(manifest, "build-system", "requires"))
+    if re.search("setuptools[-_]scm", requires):
+        _ignore(draft, "MANIFEST.in", [f"prune {LIBRARY}"])
+    if "hatchling" in requires and draft.exists("hatch.toml"):
+        yield f"Add /{LIBRARY} to the sdist's `exclude` in hatch.toml, or your package ships the library."
+    elif "hatchling" in requires:
+        general, own = ("tool", "hatch", "build"), ("tool", "hatch", "build", "targets", "sdist")
+        # A target's list replaces the general one.
+        inherits = lookup(manifest, *general, "exclude") and lookup(manifest, *own, "exclude") is None
+        draft.write("pyproject.toml", merge(text, general if inherits else own, {"exclude": Extend([f"/{LIBRARY}"])}))
 
 
 def _mypy(draft: Draft) -> Iterator[str]:
