@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 import gatewright
-from gatewright.core import process
+from gatewright.core import files, process
 from gatewright.core.run import Run
 from gatewright.core.toolchain import python
 from gatewright.engines.catalogue import catalogue, pytest_settings
@@ -72,8 +72,8 @@ def _reported(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple
     argv, settings = command(run, job, args, env, report)
     result = process.run(argv, env=settings, cwd=job.package.path, timeout=run.settings.timeout)
     try:
-        return result, msgspec.json.decode(report.read_bytes(), type=_Report)
-    except (OSError, msgspec.DecodeError):
+        return result, files.read_report(report, _Report)
+    except (OSError, ValueError, msgspec.DecodeError):
         raise no_report("pytest", result) from None
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from gatewright.core import process
 from gatewright.core.errors import GateFailed
-from gatewright.core.files import read_json
+from gatewright.core.files import read_json, read_report
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.core.workspace import Package
@@ -75,8 +75,8 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     ]
     result = _call(run, job, args, {**loan.env, **extras.env})
     try:
-        files = msgspec.json.decode(report.read_bytes(), type=_Report).test_results
-    except (OSError, msgspec.DecodeError):
+        files = read_report(report, _Report).test_results
+    except (OSError, ValueError, msgspec.DecodeError):
         raise no_report("vitest", result) from None
     checks = [check for file in files for check in _checks(run, job, file, result)]
     others = script.of(job.package).other_commands if job.strays else []

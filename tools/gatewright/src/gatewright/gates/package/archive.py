@@ -35,7 +35,8 @@ def read(path: Path) -> Archive:
         files = _load(path, _zipped(path) if path.suffix == ".whl" else _tarred(path))
         with path.open("rb") as handle:
             return Archive(path, hashlib.file_digest(handle, "sha256").hexdigest(), files)
-    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
+    # zipfile raises ValueError for a damaged name, and RuntimeError for a flag or a method that it lacks.
+    except (OSError, EOFError, ValueError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
         raise UsageError(
             f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.",
             "Give a whole npm tarball (.tgz), wheel (.whl) or sdist (.tar.gz).",
