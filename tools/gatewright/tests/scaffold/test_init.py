@@ -214,7 +214,7 @@ def test_a_project_that_cannot_take_the_dependency_gets_only_settings(theirs, sc
     ("files", "message"),
     [
         ({"pyproject.toml": "[project"}, "not valid TOML"),
-        ({"pyproject.toml": "dependency-groups = 1\n"}, "by hand"),
+        ({"pyproject.toml": "dependency-groups = 1\n"}, "dependency-groups"),
         ({"tools/gatewright/notes.txt": "mine"}, "holds other files"),
         ({"tools": "a file"}, "is in the way"),
         ({"package.json": "{"}, "cannot be read"),
