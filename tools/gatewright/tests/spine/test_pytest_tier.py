@@ -142,3 +142,17 @@ def test_a_matrix_leg_proves_its_runtime_and_fails_without_it(repo):
     assert repo.receipt(f"unit-python{version}")["tools"]["python"].startswith(version)
     assert repo.invoke("verify", "--only", "matrix", "--python", "3.99").returncode == 3
     assert repo.receipt("matrix-python3.99")["outcome"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("scripts", "expected"),
+    [
+        ({"lint": "npm run tidy", "tidy": "node edit.js --write"}, "changes files"),
+        ({"lint": "node edit.js"}, "they were put back"),
+    ],
+)
+def test_a_lint_script_changes_no_file(repo, scripts, expected):
+    editor = "require('fs').appendFileSync('edit.js', '\\n')"
+    repo.write({"web/package.json": {"scripts": scripts}, "web/edit.js": editor}).commit()
+    result = repo.nox("lint", "--package", "web")
+    assert (result.returncode, expected in result.stdout, repo.git("status", "--porcelain")) == (1, True, "")

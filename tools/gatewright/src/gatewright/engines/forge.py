@@ -141,7 +141,8 @@ class Forge:
         known = {"default", *self.package.foundry_toml.get("profile", {})}
         result = self.call_unlocked("config", "--json", env=self._base_env)
         if "does not exist; falling back" in result.stderr:  # forge only warns, and runs the default
-            raise UsageError(f"{manifest} has no profile `{self.profile}`.", suggest(self.profile, known))
+            problem = f"{manifest} has no profile `{self.profile}`, which a `forge-profile` flag or setting asks for."
+            raise UsageError(problem, suggest(self.profile, known))
         result.require(f"forge cannot read {manifest}: it", "Correct the setting that it names.", UsageError)
         return msgspec.json.decode(result.stdout, type=dict[str, Any])
 

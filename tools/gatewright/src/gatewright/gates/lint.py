@@ -1,15 +1,17 @@
 """Linters and format checks for all three languages. A warning is a failure, and no file is changed."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gatewright.core import process
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.report import Check, NotRun
 from gatewright.gates import static
 from gatewright.gates.static import foresee as foresee
-from gatewright.gates.verdict import Verdict
+from gatewright.gates.verdict import Verdict, listing
 
 
 class _Linter(NamedTuple):
@@ -20,52 +22,90 @@ class _Linter(NamedTuple):
     args: tuple[str, ...]
 
 
+_PRETTIER = _Linter("prettier", (".prettierrc*", "prettier.config.*"), ("--check",))
+_SOLHINT = _Linter("solhint", (".solhint.json",), ("--max-warnings=0", "--disc"))
 _NODE_LINTERS = (
     _Linter("biome", ("biome.json*",), ("check", "--error-on-warnings", "--no-errors-on-unmatched")),
     _Linter("eslint", ("eslint.config.*",), ("--max-warnings=0", "--no-warn-ignored")),
     _Linter("oxlint", (".oxlintrc.json",), ("--deny-warnings",)),
-    _Linter("prettier", (".prettierrc*", "prettier.config.*"), ("--check",)),
+    _PRETTIER,
 )
+_WRITES = re.compile(r"--(write|fix|apply)|(?<!\S)-w\b|\bforge fmt(?! --check)")
 
 
 def check(run: Run) -> Verdict:
     return static.inspect(run, {"forge": _solidity, "node": _javascript, "python": _python})
 
 
-def _solidity(run: Run, package: Package, _: list[str]) -> Iterator[Check | NotRun]:
+def _solidity(run: Run, package: Package, files: list[str]) -> Iterator[Check | NotRun]:
     from gatewright.engines.forge import Forge
 
     if "forge" not in package.kinds:
         yield NotRun(package.name, "Solidity outside a Foundry project")
         return
     forge = Forge(run, package)
-    yield static.judged(package, "forge fmt", forge.call("fmt", "--check"), "Run `invoke forge.fmt`.")
+    manifests = (package.package_json, run.workspace.owner_of("").package_json)
+    installed = {name for manifest in manifests for name in manifest.get("devDependencies") or ()}
+    if "prettier-plugin-solidity" in installed and _configured_in(run, package, _PRETTIER):
+        yield _directly(run, package, _PRETTIER, files, "prettier (Solidity)")
+    else:
+        yield _formatted(package, forge.call("fmt", "--check"))
+    if "solhint" in installed and _configured_in(run, package, _SOLHINT):
+        yield _directly(run, package, _SOLHINT, [file for file in files if file.startswith(f"{forge.config['src']}/")])
     yield static.judged(package, "forge lint", forge.call("lint", "--deny=warnings", env=forge.own_build("lint")))
 
 
+def _formatted(package: Package, result: process.Result) -> Check:
+    named = re.findall(r"^Diff in (.+):$", result.stdout, re.MULTILINE)
+    remedy = f"Not formatted: {listing(named)}. Run `invoke forge.fmt`." if named else ""
+    return static.judged(package, "forge fmt", result._replace(stdout="") if named else result, remedy)
+
+
 def _javascript(run: Run, package: Package, files: list[str]) -> Iterator[Check | NotRun]:
+    configured = [linter for linter in _NODE_LINTERS if _configured_in(run, package, linter)]
+    yield from (_directly(run, package, linter, files) for linter in configured)
+    if configured in ([], [_PRETTIER]):
+        yield from _by_script(run, package, formatted=bool(configured))
+
+
+def _directly(run: Run, package: Package, linter: _Linter, files: list[str], id: str = "") -> Check:
     from gatewright.core.toolchain import node
 
-    above = [folder for folder in (package.path, *package.path.parents) if folder.is_relative_to(run.root)]
-    homes = {linter: home for linter in _NODE_LINTERS if (home := _configured_in(above, linter))}
-    scripted = "lint" in (package.package_json.get("scripts") or ())
-    if not (homes or scripted):
+    tools, home = node.environment(run, package), _configured_in(run, package, linter) or package.path
+    if not (command := tools.command(linter.name)):
+        return Check(package.name, linter.name, "error", f"{linter.name} is configured, but is no dependency. Add it.")
+    paths = [(package.path / file).relative_to(home) for file in files]
+    return static.judged(
+        package, id or linter.name, static.call(run, [*command, *linter.args, *paths], home, tools.env)
+    )
+
+
+def _by_script(run: Run, package: Package, *, formatted: bool) -> Iterator[Check | NotRun]:
+    from gatewright.core.toolchain import node
+    from gatewright.engines import build
+
+    scripts = package.package_json.get("scripts") or {}
+    name = next((each for each in ("lint:check", "lint:ci", "lint") if each in scripts), None)
+    if name and _writes(name, scripts):
+        yield NotRun(package.name, f"its `{name}` script changes files; add a `lint:check` script that does not")
+    elif name:
+        tools = node.environment(run, package)
+        with build.tracked_files_kept(run, package, f"The `{name}` script"):
+            result = static.call(run, tools.script(name), package.path, tools.env)
+        yield static.judged(package, "lint script", result)
+    elif not formatted:
         yield NotRun(package.name, "no Biome, ESLint, oxlint or Prettier configuration, and no `lint` script")
-        return
-    tools = node.environment(run, package)
-    for linter, home in homes.items():
-        if command := tools.command(linter.name):
-            result = static.call(run, [*command, *linter.args, *(package.path / f for f in files)], home, tools.env)
-            yield static.judged(package, linter.name, result)
-        else:
-            yield Check(
-                package.name, linter.name, "error", f"{linter.name} is configured, but is no dependency. Add it."
-            )
-    if scripted and all(linter.name == "prettier" for linter in homes):
-        yield static.judged(package, "lint script", static.call(run, tools.script("lint"), package.path, tools.env))
 
 
-def _configured_in(folders: list[Path], linter: _Linter) -> Path | None:
+def _writes(name: str, scripts: Mapping[str, str]) -> bool:
+    """Whether a script, or one that it calls, has a flag that changes files."""
+    others = {other: text for other, text in scripts.items() if other != name}
+    called = re.findall(r"\b(?:pnpm|yarn|run) (?:run )?([\w:.-]+)", scripts[name])
+    return bool(_WRITES.search(scripts[name])) or any(_writes(each, others) for each in called if each in others)
+
+
+def _configured_in(run: Run, package: Package, linter: _Linter) -> Path | None:
+    folders = (folder for folder in (package.path, *package.path.parents) if folder.is_relative_to(run.root))
     return next((folder for folder in folders if any(any(folder.glob(name)) for name in linter.configs)), None)
 
 
@@ -73,6 +113,9 @@ def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:
     from gatewright.core.toolchain import python
 
     venv = python.environment(run, package if "python" in package.kinds else run.workspace.owner_of(""))
-    for tool, args in {"ruff check": ["check", "--no-fix"], "ruff format": ["format", "--check"]}.items():
+    for tool, args, remedy in (
+        ("ruff check", ["check", "--no-fix"], "`ruff check --fix` corrects some of these."),
+        ("ruff format", ["format", "--check"], "Run `ruff format`."),
+    ):
         argv = [*venv.command("ruff"), *args, "--force-exclude", "--", *files]
-        yield static.judged(package, tool, static.call(run, argv, package.path, venv.env))
+        yield static.judged(package, tool, static.call(run, argv, package.path, venv.env), remedy)
