@@ -1,5 +1,6 @@
 """Whole commands, against an endpoint that misbehaves and tests whose names and messages are awkward."""
 
+import sys
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from gatewright.engines.anvil import Anvil
 from gatewright.engines.chain.recipe import recipe
 from gatewright.engines.fork import upstream
 from markdown_it import MarkdownIt
+from support import is_gone, wait_until
 
 # It passes whatever the cache answers, as a test with a broad `try` would.
 CARELESS = f"""
@@ -22,6 +24,20 @@ CARELESS = f"""
         call = {{"jsonrpc": "2.0", "id": 1, "method": "eth_getStorageAt", "params": ["{READER}", "0x1", "latest"]}}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({{}}))
         print(opener.open(os.environ["BASE_RPC_URL"], json.dumps(call).encode()).read())
+"""
+DIES_AS_A_CHILD_STARTS = """
+import os, subprocess, sys
+from gatewright.core import process
+
+class Popen(subprocess.Popen):
+    def __init__(self, argv, **settings):
+        super().__init__(argv, **settings)
+        if argv[0] == "sleep":
+            print(self.pid, flush=True)
+            os.kill(os.getpid(), 9)
+
+subprocess.Popen = Popen
+process.run(["sleep", "20"], env=os.environ)
 """
 NAMES = ["a|b <img src=x> [c](d) `e`", "\n::error::injected", "##[error]injected", "]]> \x1b[31m\x00", "é\udcff"]
 
@@ -84,6 +100,11 @@ def test_a_reply_of_any_shape_gives_the_true_value_or_a_named_fault(repo, endpoi
             found = reply(fork, "eth_getStorageAt", READER, "0x1", "latest")
             assert int(found["result"], 16) == (800 - number * 10) * 10**9 + 2 if "result" in found else fork.faults()
             assert "Traceback" not in "".join(fork.faults())
+
+
+def test_kill_9_at_the_moment_that_a_child_starts_leaves_no_orphan(repo):
+    pid = int(repo.call(sys.executable, "-c", DIES_AS_A_CHILD_STARTS).stdout)
+    assert wait_until(lambda: is_gone(pid), 10)
 
 
 def test_a_node_keeps_no_step_traces_unless_asked(repo):

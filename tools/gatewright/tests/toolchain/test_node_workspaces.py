@@ -119,6 +119,7 @@ def locked(project):
     found = environment_of(project)
     project.write({"app/package.json": '{"devDependencies": {"which": "file:../which"}}'})
     env = found.env(environment.for_installers(project.run()))
+    del env["pnpm_config_pm_on_fail"]  # as at a user's prompt, where pnpm locks its own version too
     subprocess.run(
         found.manage("install", "--lockfile-only", "--no-frozen-lockfile"),
         cwd=project.root,
