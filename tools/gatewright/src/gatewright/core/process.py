@@ -96,7 +96,11 @@ class Child:
         with _starting:
             check_interrupted()
             reaper = _reaper()
-            self._process = _spawn(argv, env, cwd, *wiring[streams])
+            try:
+                self._process = _spawn(argv, env, cwd, *wiring[streams], reaper=reaper)
+            except CouldNotRun:
+                _tell(reaper, "?")
+                raise
             self.pid = self._process.pid
             _tell(reaper, f"+{self.pid}")
             _children.add(self)
@@ -238,12 +242,27 @@ def interruptible() -> Iterator[None]:
 
 
 def _spawn(
-    argv: Argv, env: Mapping[str, str], cwd: Path | None, *streams: IO[bytes] | int | None
+    argv: Argv,
+    env: Mapping[str, str],
+    cwd: Path | None,
+    *streams: IO[bytes] | int | None,
+    reaper: subprocess.Popen[bytes] | None = None,
 ) -> subprocess.Popen[bytes]:
     stdin, stdout, stderr = streams
+    # The child names itself, since we may be killed before we learn its id. One write takes no lock, so it is
+    # safe beside threads. It slows the start a little, which git, being brief and frequent, is spared.
+    named = argv[0] != "git"
+    announce = (lambda: _tell(reaper, f"?{os.getpid()}")) if named and reaper and reaper.poll() is None else None
     try:
         return subprocess.Popen(
-            argv, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+            argv,
+            env=env,
+            cwd=cwd,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+            preexec_fn=announce,
         )
     except OSError as error:
         raise CouldNotRun(

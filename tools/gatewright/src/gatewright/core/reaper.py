@@ -1,7 +1,8 @@
 """Cleans up when a run dies without the chance to do so, as under `kill -9`.
 
 Started as a script in its own session, with the run's import path as arguments. Each line on standard input
-is `+GROUP`, `-GROUP` or the path of a scratch folder; the end of input means that the run is gone.
+is `+GROUP`, `-GROUP`, the path of a scratch folder, `?GROUP` from a child that is starting, or `?` if it could not.
+The end of input means that the run is gone.
 `PR_SET_PDEATHSIG` would reach only direct children, and only on Linux. Imports wait until there is work.
 """
 
@@ -33,12 +34,16 @@ def signal_groups(groups: set[int], number: int) -> None:
 
 def main() -> None:
     groups: set[int] = set()
-    folders = []
+    folders, starting = [], set[int]()
     for line in sys.stdin.buffer:
         if line.startswith(b"/"):
             folders.append(line.rstrip(b"\n"))
+        elif line.startswith(b"?"):
+            starting = set(map(int, line[1:].split()))
         else:
-            (groups.add if line.startswith(b"+") else groups.discard)(int(line[1:]))
+            starting.discard(group := int(line[1:]))
+            (groups.add if line.startswith(b"+") else groups.discard)(group)
+    groups |= starting
     if groups or any(map(os.path.isdir, folders)):
         import shutil
         import signal

@@ -55,7 +55,9 @@ def check(run: Run, tier: Tier | None = None) -> Verdict:
     ignored = sorted(
         {name for job in planned for name in environment.withheld(run, job.package.path)} - {*measured.loan.env}
     )
-    notes = [f"Kept from the tests: {', '.join(ignored)}. `pass-env` admits what is no key or endpoint."] if ignored else []
+    notes = (
+        [f"Kept from the tests: {', '.join(ignored)}. `pass-env` admits what is no key or endpoint."] if ignored else []
+    )
     return Verdict.of(
         [*measured.checks, *_uncollected(run, tier)],
         noun="test",
