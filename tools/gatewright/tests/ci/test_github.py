@@ -7,7 +7,7 @@ from ci.fake_github import FakeGitHub
 from gatewright.core import secrets
 from gatewright.engines.report import Check
 from gatewright.faces.render import github
-from gatewright.gates.ci import figures
+from gatewright.gates.evidence import figures
 from gatewright.gates.execute import Done
 from gatewright.gates.verdict import Table, Verdict
 from hypothesis import given

@@ -11,7 +11,8 @@ from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.run import Run
 from gatewright.engines.report import Check, NotRun
 from gatewright.gates import plan, receipts
-from gatewright.gates.ci import admission, figures, parts, review
+from gatewright.gates.ci import parts
+from gatewright.gates.evidence import admission, figures, review
 from gatewright.gates.receipts import Receipt
 from gatewright.gates.verdict import Table, Verdict, listing, summary
 
@@ -46,7 +47,7 @@ def check(run: Run, request: Request) -> Verdict:
     return replace(verdict, reason=f"No evidence for: {listing(unproven)}.") if unproven else verdict
 
 
-def _tree(run: Run, request: Request) -> admission.Tree:
+def _tree(run: Run, request: Request) -> admission.Checkout:
     """The plan is read from the working tree, so that has to be the tree in question."""
     if not run.git.index_tree:
         raise GateFailed("git cannot say what this tree holds.", "Run `git init`, or finish the merge.")
@@ -59,7 +60,7 @@ def _tree(run: Run, request: Request) -> admission.Tree:
     clean = request.clean or bool(request.commit) or request.profile == "release"
     if clean and run.git.dirty:
         raise GateFailed("The tree has uncommitted changes.", "Commit them, and run the stages again.")
-    return admission.Tree(run.git, clean=clean, fresh_clones=request.ci)
+    return admission.Checkout(run.git, clean=clean, fresh_clones=request.ci)
 
 
 def _read(run: Run, given: Sequence[str]) -> tuple[list[Receipt], list[Check]]:

@@ -10,7 +10,8 @@ from gatewright.core.options import Shard
 from gatewright.core.workspace import launcher
 from gatewright.engines.report import Check, CheckOutcome
 from gatewright.gates import selection
-from gatewright.gates.ci import admission, needs, parts, shards
+from gatewright.gates.ci import needs, parts
+from gatewright.gates.evidence import admission, shards
 from gatewright.gates.plan import Step
 from gatewright.gates.receipts import Receipt
 from gatewright.gates.verdict import listing
@@ -21,7 +22,7 @@ Receipts = Mapping[Shard | None, Receipt]
 _SKIP_WHEN_NARROWED = ("audit.quality", "audit.scope", "differential.run", "mutation.check", "mutation.run")
 
 
-def of_step(step: Step, found: Sequence[Receipt], tree: admission.Tree) -> Check:
+def of_step(step: Step, found: Sequence[Receipt], tree: admission.Checkout) -> Check:
     used: Receipts = {}
     try:
         admitted, refused = _sorted_out(step, found, tree)
@@ -34,7 +35,9 @@ def of_step(step: Step, found: Sequence[Receipt], tree: admission.Tree) -> Check
     return Check("", parts.name(step), outcome, reason, data=data, rerun=_rerun(step) if outcome == "failed" else "")
 
 
-def _sorted_out(step: Step, found: Sequence[Receipt], tree: admission.Tree) -> tuple[Receipts, dict[Shard | None, str]]:
+def _sorted_out(
+    step: Step, found: Sequence[Receipt], tree: admission.Checkout
+) -> tuple[Receipts, dict[Shard | None, str]]:
     """The receipts that count, and why the others do not."""
     admitted: dict[Shard | None, Receipt] = {}
     refused = {}

@@ -11,7 +11,7 @@ from gatewright.gates.plan import Step
 from gatewright.gates.receipts import Receipt
 
 
-class Tree(NamedTuple):
+class Checkout(NamedTuple):
     """With `fresh_clones`, nobody has edited anything: a stray file is one that a job made."""
 
     state: git.State
@@ -24,12 +24,12 @@ def is_about(receipt: Receipt, step: Step) -> bool:
     return (receipt.stage, chosen.get("node"), chosen.get("python")) == (step.stage.name, options.node, options.python)
 
 
-def objection(receipt: Receipt, step: Step, tree: Tree) -> str | None:
+def objection(receipt: Receipt, step: Step, tree: Checkout) -> str | None:
     """What follows "Its receipt"."""
     return elsewhere(receipt, tree) or _filtered(receipt, step) or _other_forge_profile(receipt, step)
 
 
-def elsewhere(receipt: Receipt, tree: Tree) -> str | None:
+def elsewhere(receipt: Receipt, tree: Checkout) -> str | None:
     made, now = receipt.git, tree.state
     if made.commit != now.commit:
         return f"is for another commit, {(made.commit or 'none')[:10]}"
