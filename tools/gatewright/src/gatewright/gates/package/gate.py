@@ -15,9 +15,10 @@ from gatewright.engines.report import NotRun
 from gatewright.gates import selection
 from gatewright.gates.package import publishable, releases, summary
 from gatewright.gates.package.archive import Archive
+from gatewright.gates.package.children import together
 from gatewright.gates.package.publishable import Source
 from gatewright.gates.package.releases import Release
-from gatewright.gates.package.rows import IDS, Promise, Row, attempt, together
+from gatewright.gates.package.rows import IDS, Promise, Row, attempt
 from gatewright.gates.verdict import Verdict
 
 T = TypeVar("T")

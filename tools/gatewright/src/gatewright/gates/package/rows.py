@@ -1,20 +1,16 @@
-"""What the npm and Python halves share: the request, a row of the table, and how work is spread."""
+"""What the npm and Python halves share: what an artifact is held to, and a row of the table."""
 
 import re
-import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
-from gatewright.core import process
 from gatewright.core.config.package import Shipping
-from gatewright.core.errors import GatewrightError
-from gatewright.core.run import Run
-from gatewright.engines.report import CheckOutcome
-
-T = TypeVar("T")
+from gatewright.core.errors import GatewrightError, UsageError
+from gatewright.engines.report import Check, CheckOutcome
+from gatewright.gates.verdict import listing
 
 TYPESCRIPT_IDS = ("cjs-node16", "cjs-bundler", "esm-node16", "esm-bundler")
 # The rows that every release has, if only as named skips.
@@ -23,8 +19,6 @@ IDS = {
     "pypi": ("wheel", "sdist", "floors", "typed", "contents"),
 }
 
-START_SECONDS = 20
-_DEADLINE = 900.0
 _MOST_ALIKE = 10
 
 
@@ -71,8 +65,8 @@ class Row(NamedTuple):
 
     @classmethod
     def of_error(cls, id: str, error: GatewrightError) -> "Row":
-        outcome: CheckOutcome = "failed" if error.exit_code == 1 else "error"
-        return cls(id, outcome, reason=str(error), output=error.output)
+        check = Check.of_error("", id, error)
+        return cls(id, check.outcome, reason=check.reason, output=check.output)
 
 
 def _varied(problems: Sequence[Problem]) -> list[Problem]:
@@ -90,38 +84,16 @@ def attempt(ids: Sequence[str], work: Callable[[], Iterable[Row]]) -> list[Row]:
     """The rows of `work`. If it raises, each of `ids` gets the error, and the other rows still run."""
     try:
         return list(work())
+    except UsageError:
+        raise
     except GatewrightError as error:
-        if error.exit_code == 2:
-            raise
         first, *others = [Row.of_error(id, error) for id in ids]
         return [first, *(row._replace(output="") for row in others)]
 
 
-def together(*jobs: Callable[[], T]) -> list[T]:
-    """Each job in a thread. They mostly wait for children, whose number `slot` limits."""
-    return process.side_by_side(lambda job: job(), jobs, min(len(jobs), 16) or 1)
-
-
-def slot(run: Run, kind: str = "children") -> threading.Semaphore:
-    """Held around each child, so that at most `--jobs` of one kind run at once."""
-    return run.once(("package gate slots", kind), lambda: threading.Semaphore(run.jobs))
-
-
-def child(run: Run, argv: process.Argv, cwd: Path, env: Mapping[str, str], **more: Any) -> process.Result:
-    with slot(run):
-        return process.run(argv, cwd=cwd, env=env, **{"timeout": _DEADLINE, **more})
-
-
-def crashed(result: process.Result, trace_mark: str) -> bool:
-    """A command has started if it answers --help, refuses it politely, or is still running."""
-    return not result.timed_out and (trace_mark in result.stderr or not 0 <= result.code < 126)
-
-
 def some(names: Iterable[str], most: int = 5) -> str:
     """A short list for a sentence."""
-    ordered = sorted(names)
-    shown = ", ".join(f"`{name}`" for name in ordered[:most])
-    return shown + (f" and {len(ordered) - most:,} more" if len(ordered) > most else "")
+    return listing([f"`{name}`" for name in sorted(names)], most)
 
 
 def skipped_entry(name: str, promise: Promise) -> bool:

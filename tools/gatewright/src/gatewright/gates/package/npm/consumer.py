@@ -12,8 +12,8 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node, npm
 from gatewright.core.toolchain.tool import may_download
 from gatewright.gates.package import outage
+from gatewright.gates.package.children import child
 from gatewright.gates.package.npm.tarball import Tarball
-from gatewright.gates.package.rows import child
 
 PNPM = "12.31.0"
 

@@ -15,8 +15,9 @@ from gatewright.core import environment, files
 from gatewright.core.process import Result
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
+from gatewright.gates.package.children import START_SECONDS, child, crashed, together
 from gatewright.gates.package.npm.tarball import Entry, Manifest
-from gatewright.gates.package.rows import START_SECONDS, Problem, child, crashed, some, together
+from gatewright.gates.package.rows import Problem, some
 
 T = TypeVar("T")
 Mode = Literal["require", "import"]

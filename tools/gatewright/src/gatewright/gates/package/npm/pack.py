@@ -8,9 +8,9 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node, node_manager, npm
 from gatewright.engines import build
 from gatewright.gates.package import outage
+from gatewright.gates.package.children import child, slot
 from gatewright.gates.package.npm import consumer
 from gatewright.gates.package.publishable import Source
-from gatewright.gates.package.rows import child, slot
 
 NPM = "10.9.4"
 

@@ -11,20 +11,11 @@ from typing import Any
 from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
+from gatewright.gates.package.children import together
 from gatewright.gates.package.npm import consumer, contents, load, solidity, typecheck
 from gatewright.gates.package.npm.declarations import Declarations
 from gatewright.gates.package.npm.tarball import Entry, Tarball
-from gatewright.gates.package.rows import (
-    IDS,
-    TYPESCRIPT_IDS,
-    Problem,
-    Promise,
-    Row,
-    attempt,
-    reworded,
-    skipped_entry,
-    together,
-)
+from gatewright.gates.package.rows import IDS, TYPESCRIPT_IDS, Problem, Promise, Row, attempt, reworded, skipped_entry
 from gatewright.gates.verdict import plural
 
 _MODES: tuple[load.Mode, ...] = ("require", "import")

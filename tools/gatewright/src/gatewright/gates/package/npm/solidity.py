@@ -11,8 +11,9 @@ from gatewright.core.process import Argv
 from gatewright.core.run import Run
 from gatewright.core.toolchain import foundry, solc
 from gatewright.core.workspace import Package
+from gatewright.gates.package.children import child
 from gatewright.gates.package.npm.tarball import Tarball
-from gatewright.gates.package.rows import Problem, Promise, child, skipped_entry
+from gatewright.gates.package.rows import Problem, Promise, skipped_entry
 from gatewright.gates.verdict import plural
 
 # Remappings name one folder for each package, so Solidity consumers have a flat node_modules.

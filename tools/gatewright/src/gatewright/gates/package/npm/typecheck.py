@@ -12,12 +12,13 @@ from gatewright.core.errors import CouldNotRun
 from gatewright.core.process import Argv
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node
+from gatewright.gates.package.children import child, together
 from gatewright.gates.package.npm import diagnostics, probe
 from gatewright.gates.package.npm.declarations import Declarations
 from gatewright.gates.package.npm.diagnostics import Diagnostic
 from gatewright.gates.package.npm.load import Loads, Mode
 from gatewright.gates.package.npm.tarball import Entry
-from gatewright.gates.package.rows import Promise, Row, child, together
+from gatewright.gates.package.rows import Promise, Row
 
 _MODULE = {"node16": "node16", "bundler": "esnext"}
 _TYPE = {"cjs": "commonjs", "esm": "module"}

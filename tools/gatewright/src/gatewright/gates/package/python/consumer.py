@@ -10,7 +10,7 @@ from gatewright.core import environment, files, process
 from gatewright.core.run import Run
 from gatewright.core.toolchain import cache, python, uv
 from gatewright.gates.package import outage
-from gatewright.gates.package.rows import child, slot
+from gatewright.gates.package.children import child, slot
 
 # A consumer has none of the workspace's ways to bend a resolution.
 _PLAIN = ("--no-sources", "--resolution", "highest")

@@ -19,8 +19,8 @@ from gatewright.core.toolchain.tool import may_download
 from gatewright.core.workspace import Package
 from gatewright.engines import build
 from gatewright.gates.package import outage
+from gatewright.gates.package.children import child
 from gatewright.gates.package.python import consumer
-from gatewright.gates.package.rows import child
 
 
 def from_source(run: Run, package: Package) -> list[Path]:

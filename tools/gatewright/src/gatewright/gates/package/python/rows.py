@@ -10,11 +10,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gatewright.core.run import Run
+from gatewright.gates.package.children import together
 from gatewright.gates.package.python import consumer, contents, survey, typed
 from gatewright.gates.package.python.consumer import Consumer
 from gatewright.gates.package.python.distribution import Distribution
 from gatewright.gates.package.python.survey import Survey
-from gatewright.gates.package.rows import IDS, Problem, Promise, Row, attempt, reworded, some, together
+from gatewright.gates.package.rows import IDS, Problem, Promise, Row, attempt, reworded, some
 from gatewright.gates.verdict import plural
 
 _UNSATISFIABLE = "Its dependencies cannot be satisfied or built on this Python: correct their ranges."

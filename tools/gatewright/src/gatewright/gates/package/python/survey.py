@@ -8,8 +8,9 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from gatewright.core import files
+from gatewright.gates.package.children import START_SECONDS, crashed
 from gatewright.gates.package.python.consumer import Consumer
-from gatewright.gates.package.rows import START_SECONDS, Problem, Promise, crashed
+from gatewright.gates.package.rows import Problem, Promise
 
 _CAUSES = {
     "SyntaxError": "Its syntax is newer than this Python: rewrite it, or raise `requires-python`.",
