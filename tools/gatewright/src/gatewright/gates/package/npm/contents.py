@@ -13,20 +13,7 @@ from gatewright.gates.package.rows import Problem, some
 
 _ALWAYS = ("/package.json", "README*", "[Rr]eadme*", "LICEN[CS]E*", "[Ll]icen[cs]e*")
 _USUAL = (
-    *(
-        "*.js",
-        "*.cjs",
-        "*.mjs",
-        "*.jsx",
-        "*.ts",
-        "*.cts",
-        "*.mts",
-        "*.tsx",
-        "*.map",
-        "*.json",
-        "*.wasm",
-        "*.node",
-    ),
+    *("*.js", "*.cjs", "*.mjs", "*.jsx", "*.ts", "*.cts", "*.mts", "*.tsx", "*.map", "*.json", "*.wasm", "*.node"),
     *("*.css", "*.sol", "*.vy", "*.abi", "*.md", "NOTICE*", "CHANGELOG*", "COPYING*", "AUTHORS*"),
     *("remappings.txt", "foundry.toml", ".env.example", "!**/coverage/*.json", "!**/broadcast/**/*.json"),
 )

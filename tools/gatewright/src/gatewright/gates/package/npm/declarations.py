@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from gatewright.gates.package.npm.tarball import DECLARATION, Entry, Tarball
+from gatewright.gates.package.npm.tarball import DECLARATION, JAVASCRIPT, Entry, Tarball
 
 _STRING_OR_COMMENT = re.compile(
     r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`|(/\*.*?(?:\*/|\Z)|//[^\n]*)""", re.S
@@ -95,7 +95,7 @@ class Declarations:
         """JSON and TypeScript sources carry their own types."""
         path = _join(importer, specifier)
         sources = (path, re.sub(r"\.([cm]?)js$", r".\1ts", path), f"{path}.ts", f"{path}/index.ts")
-        typed = (name for name in sources if not name.endswith((".js", ".cjs", ".mjs")))
+        typed = (name for name in sources if not name.endswith(JAVASCRIPT))
         return specifier.startswith(".") and any(name in self._tarball.archive.files for name in typed)
 
     def _code(self, file: str) -> str:

@@ -14,8 +14,8 @@ _UNDECLARED = (
     "A name that is meant to be untyped goes in `ignore-exports`."
 )
 _CAUSES = {
-    "TS2307": ("Nothing resolves: the files that `exports`, `main` and `types` name must be built and in `files`."),
-    "TS7016": ("No types are reachable: ship a .d.ts beside each target of `exports`, or add a `types` condition."),
+    "TS2307": "Nothing resolves: the files that `exports`, `main` and `types` name must be built and in `files`.",
+    "TS7016": "No types are reachable: ship a .d.ts beside each target of `exports`, or add a `types` condition.",
     "TS1479": (
         "Its types are ESM, which CommonJS cannot import: give the `require` condition its own .d.cts, "
         "or set `esm-only = true`."

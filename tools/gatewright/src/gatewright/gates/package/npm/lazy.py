@@ -4,9 +4,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 
-from gatewright.gates.package.npm.tarball import Tarball, leaves
+from gatewright.gates.package.npm.tarball import JAVASCRIPT, Tarball, leaves
 
-_SCRIPT = (".js", ".cjs", ".mjs")
 _ENDINGS = ("", ".js", ".json", ".node", "/index.js", "/package.json")
 _SPECIFIER = re.compile(r"""(?:from|import|require)\s*\(?\s*["']([\w@.][^"'\s]*)["']""")
 _CALL = re.compile(r"""(?:import|require)\s*\(\s*["']([\w@.][^"'\s]*)["']""")
@@ -33,7 +32,7 @@ def _reachable(tarball: Tarball) -> Iterator[tuple[str, str]]:
     queue = [file for file in dict.fromkeys(_resolve(tarball, "", root) for root in roots) if file]
     seen = set(queue)
     for file in queue:
-        if file.endswith(_SCRIPT):
+        if file.endswith(JAVASCRIPT):
             yield file, (code := tarball.archive.text(file))
             relative = (specifier for specifier in _SPECIFIER.findall(code) if specifier.startswith("."))
             fresh = {found for specifier in relative if (found := _resolve(tarball, file, specifier))} - seen

@@ -42,8 +42,8 @@ _CAUSES = {
     "ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING": (
         "It points at TypeScript sources: point `exports` or `publishConfig` at the build."
     ),
-    "SyntaxError": ("The file is not in the format that its extension and `type` say, or imports a missing name."),
-    "ReferenceError": ("It uses a global that Node lacks in this format, such as `require` in ESM or `window`."),
+    "SyntaxError": "The file is not in the format that its extension and `type` say, or imports a missing name.",
+    "ReferenceError": "It uses a global that Node lacks in this format, such as `require` in ESM or `window`.",
     "exit": "It ends or blocks the process while loading: move that work into a function.",
 }
 

@@ -50,14 +50,7 @@ def from_registry(run: Run, name: str, version: str) -> Path:
     folder = consumer.folder(run)
     program = npm.install(run, "npm", NPM) / "node_modules/npm/bin/npm-cli.js"
     patience = ("--fetch-retries=2", "--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=2000")
-    argv: Argv = [
-        node.runtime(run).path,
-        program,
-        "pack",
-        f"{name}@{version}",
-        "--ignore-scripts",
-        "--prefer-online",
-    ]
+    argv: Argv = [node.runtime(run).path, program, "pack", f"{name}@{version}", "--ignore-scripts", "--prefer-online"]
     outage.require(
         child(run, [*argv, *patience, *consumer.registry_flags(run)], folder, consumer.installer_env(run)),
         f"Fetching {name}@{version} from npm",

@@ -111,9 +111,7 @@ class NpmGate:
         problems = [*contents.problems(self.tarball, self._declarations, shipping), *self._blockers]
         allow_list = "default" if shipping.allow is None else "configured"
         return Row.of(
-            "contents",
-            f"{plural(len(self.tarball.archive.files), 'file')}, {allow_list} allow-list",
-            problems,
+            "contents", f"{plural(len(self.tarball.archive.files), 'file')}, {allow_list} allow-list", problems
         )
 
     def _consumers(self, ids: list[str]) -> list[Row]:

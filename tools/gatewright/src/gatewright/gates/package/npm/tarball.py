@@ -11,6 +11,7 @@ from gatewright.core.errors import UsageError
 from gatewright.core.files import parse_json
 from gatewright.gates.package.archive import Archive
 
+JAVASCRIPT = (".js", ".cjs", ".mjs")
 DECLARATION = re.compile(r"\.d\.[cm]?ts$")
 _CODE = re.compile(r"\.([cm]?[jt]sx?|node)$|/[^./]*$")
 _SETTINGS = re.compile(r"(^|/)(package|tsconfig[^/]*|biome)\.json$")
@@ -116,7 +117,7 @@ class Tarball(NamedTuple):
 
     @property
     def _has_code(self) -> bool:
-        return any(name.endswith((".js", ".cjs", ".mjs")) for name in self.archive.files)
+        return any(name.endswith(JAVASCRIPT) for name in self.archive.files)
 
     def _expand(self, key: str) -> set[str]:
         if "*" not in key:

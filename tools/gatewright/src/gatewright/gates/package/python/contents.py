@@ -14,36 +14,12 @@ from gatewright.gates.patterns import PYTEST_FILES, TEST_FILES, TEST_FOLDERS
 
 _ALWAYS = ("/*.dist-info/",)
 _USUAL = (
-    *(
-        "*.py",
-        "*.pyi",
-        "py.typed",
-        "*.so",
-        "*.so.*",
-        "*.dylib",
-        "*.pyd",
-        "*.json",
-        "*.toml",
-        "*.yaml",
-        "*.yml",
-    ),
+    *("*.py", "*.pyi", "py.typed", "*.so", "*.so.*", "*.dylib", "*.pyd", "*.json", "*.toml", "*.yaml", "*.yml"),
     *("*.txt", "*.md", "*.rst", "*.csv", "*.sol", "*.vy", "*.abi", "*.bin", "LICEN[CS]E*", "/*.data/"),
 )
 # What lies beside sources without being needed at run time.
 _NOT_SHIPPED = (
-    *(
-        ".*",
-        "__pycache__/",
-        "node_modules/",
-        "*.pyc",
-        "*.so",
-        "*.md",
-        "*.rst",
-        "*.log",
-        "*~",
-        "*.orig",
-        "*.swp",
-    ),
+    *(".*", "__pycache__/", "node_modules/", "*.pyc", "*.so", "*.md", "*.rst", "*.log", "*~", "*.orig", "*.swp"),
     *("*.c", "*.cpp", "*.h", "*.rs", "*.pyx", "*.pxd", "*.egg-info/"),
     *(*TEST_FOLDERS, *TEST_FILES, *PYTEST_FILES),
 )

@@ -18,7 +18,7 @@ _CAUSES = {
         "It reads a file that only the checkout has: put the file inside the package, ship it, "
         "and read it with importlib.resources."
     ),
-    "ImportError": ("A name that it imports is not in this version of Python or of a dependency: correct the range."),
+    "ImportError": "A name that it imports is not in this version of Python or of a dependency: correct the range.",
     "exit": "It ends or blocks the interpreter while it is imported: move that work into a function.",
 }
 

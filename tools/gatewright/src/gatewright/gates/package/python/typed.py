@@ -21,7 +21,7 @@ _CAUSES = {
     "import-not-found": "cannot be found by a type checker: ship its source or a stub.",
     "attr-defined": "is not exported to type checkers: list it in `__all__`, or add it to the stub.",
     "no-untyped-call": "has no annotations, so strict consumers cannot call it: annotate it.",
-    "any": ("silently becomes `Any`: annotate it, declare the stubs that it needs, or list it in `ignore-exports`."),
+    "any": "silently becomes `Any`: annotate it, declare the stubs that it needs, or list it in `ignore-exports`.",
 }
 
 
@@ -75,11 +75,8 @@ def judge(output: str, lines: Sequence[Line]) -> Iterator[Problem]:
         line = lines[int(number) - 1]
         # The probe calls without arguments, so only the lack of annotations is the package's fault.
         wanted = line.purpose == "use" or code == "no-untyped-call"
-        if wanted and not faulty & {
-            line.subject,
-            line.subject.rpartition(".")[0],
-            line.subject.partition(".")[0],
-        }:
+        with_its_modules = {line.subject, line.subject.rpartition(".")[0], line.subject.partition(".")[0]}
+        if wanted and not faulty & with_its_modules:
             faulty |= {line.subject} if code.startswith(("import", "attr")) else set()
             cause = _CAUSES.get(code, "is rejected by mypy --strict; the output has the error.")
             yield Problem(code, f"`{line.subject}` {cause}", match[0])
