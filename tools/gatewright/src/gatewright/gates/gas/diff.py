@@ -1,5 +1,7 @@
 """`gas.diff`: what changed since the merge base, whether or not `gas.update` has accepted it. It gates nothing."""
 
+from collections.abc import Mapping
+
 from gatewright.core import git
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.run import Run
@@ -17,19 +19,10 @@ def diff(run: Run, *, recorded: bool = False, per_function: bool = False) -> Ver
         raise UsageError("--recorded runs no test.", "Leave out --functions, --path and forge's filters.")
     report, base = Report(run), _base(run)
     before = gate.required_baselines(report, base.commit)
-    for package in before if recorded else ():
-        now = baseline.required(run, package)
-        _add(
-            report,
-            package,
-            before[package],
-            compare(before[package].entries, now.entries, lambda _: None),
-            now.settings or {},
-        )
-    for each in () if recorded else gate.measured(report, [*before]):
-        old = before[each.package]
-        _add(report, each.package, old, compare(old.entries, each.entries, each.scope.why_not_run), each.settings)
-        report.tables += [functions.table(run, each.package)] if per_function else []
+    if recorded:
+        _add_recorded(report, before)
+    else:
+        _add_measured(report, before, per_function=per_function)
     report.notes.append(f"Compared with {base.commit[:10]}, the merge base with {base.ref}.")
     return report.verdict("Gas since the merge base", base=base._asdict())
 
@@ -38,6 +31,19 @@ def _base(run: Run) -> git.Base:
     if base := git.required_base(run.root, run.options.base):
         return base
     raise CouldNotRun("There is no history to compare with.", "Commit a baseline, or pass `--base REF`.")
+
+
+def _add_recorded(report: Report, before: Mapping[Package, Baseline]) -> None:
+    for package, old in before.items():
+        now = baseline.required(report.run, package)
+        _add(report, package, old, compare(old.entries, now.entries, lambda _: None), now.settings or {})
+
+
+def _add_measured(report: Report, before: Mapping[Package, Baseline], *, per_function: bool) -> None:
+    for each in gate.measured(report, [*before]):
+        old = before[each.package]
+        _add(report, each.package, old, compare(old.entries, each.entries, each.scope.why_not_run), each.settings)
+        report.tables += [functions.table(report.run, each.package)] if per_function else []
 
 
 def _add(report: Report, package: Package, old: Baseline, changes: list[Change], now: Settings) -> None:

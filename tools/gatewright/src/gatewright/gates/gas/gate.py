@@ -21,11 +21,10 @@ from gatewright.gates.verdict import Verdict, listing
 def check(run: Run) -> Verdict:
     report, policy = Report(run), Policy(run.config.gas)
     baselines = required_baselines(report)
-    compared, filtered = {}, False
-    for each in measured(report, [*baselines]):
-        compared[each.package] = _judge(report, each, baselines[each.package], policy)
-        filtered = filtered or each.scope.filtered
-    unmatched = list(keys.unmatched(report, policy, compared, filtered))
+    compared = {
+        each.package: _judge(report, each, baselines[each.package], policy) for each in measured(report, [*baselines])
+    }
+    unmatched = list(keys.unmatched(report, policy, compared))
     report.checks += unmatched
     report.usage_error = bool(unmatched)
     return report.verdict("Gas against the baseline")

@@ -15,9 +15,7 @@ from gatewright.gates.gas.report import Report
 Entries = list[tuple[str, Entry]]
 
 
-def unmatched(
-    report: Report, policy: Policy, compared: Mapping[Package, Sequence[Change]], filtered: bool
-) -> Iterator[Check]:
+def unmatched(report: Report, policy: Policy, compared: Mapping[Package, Sequence[Change]]) -> Iterator[Check]:
     """An error for each such key. One whose entry this run left out goes into the report as not run."""
     # A package that could not be measured has failed already, and says nothing about the keys.
     if not (policy.budgets.table or policy.limits.table) or len(compared) < len(subjects.selected(report.run)):
@@ -30,7 +28,7 @@ def unmatched(
             continue
         kept = [(package, change.entry) for package, change in changes if change.status == "kept"]
         elsewhere = [*kept, *_of_other_packages(report, compared)]
-        wrong = [] if filtered else idle.unmatched(each for each in elsewhere if each[1].kind != "varying")
+        wrong = idle.unmatched(each for each in elsewhere if each[1].kind != "varying") if report.complete else []
         report.not_run += [
             NotRun(f"{noun} {key}", "its entry was not measured") for key in idle.table if key not in wrong
         ]

@@ -21,11 +21,10 @@ def update(run: Run, prune: bool = False) -> Verdict:
     baselines = {package: baseline.read(run, package) for package in subjects.selected(run)}
     contents: dict[Path, str | None] = {}
     accepted: dict[Path, str] = {}
-    compared, filtered = {}, False
+    compared = {}
     for each in gate.measured(report, [*baselines]):
         renewed = _renewed(report, each, baselines[each.package], prune)
         compared[each.package] = compare(renewed.entries, each.entries, each.scope.why_not_run)
-        filtered = filtered or each.scope.filtered
         contents |= baseline.contents(run, each.package, renewed)
         accepted |= rewrites.acceptance(run, each.package, renewed)
     if any(check.bad for check in report.checks):
@@ -33,7 +32,7 @@ def update(run: Run, prune: bool = False) -> Verdict:
     else:
         report.notes += tree.replace(run.root, contents) or ["The baseline was up to date."]
         files.write_all(accepted)
-        unmatched = keys.unmatched(report, Policy(run.config.gas), compared, filtered)
+        unmatched = keys.unmatched(report, Policy(run.config.gas), compared)
         report.notes += [f"{check.reason} Until then `gas.check` still fails." for check in unmatched]
     return report.verdict("Changes to the baseline")
 
