@@ -10,6 +10,7 @@ import msgspec
 from gatewright.core import files
 from gatewright.core.config.contracts import Contracts, SizeLimits
 from gatewright.core.run import Run
+from gatewright.core.workspace import Package
 from gatewright.engines.report import Check, NotRun
 from gatewright.gates.contracts import names
 from gatewright.gates.contracts.artifacts import Build
@@ -35,11 +36,7 @@ class _Recorded(msgspec.Struct):
 def check(run: Run, build: Build, base: str | None) -> Findings:
     package, own = build.package, _own_limits(run, build)
     sizes, excluded = _measure(run, build, [*own])
-    path = package.path / FILE
-    recorded = (base and Tree(run.root, base).stored(path, _Recorded, SCHEMA)) or Tree(run.root).stored(
-        path, _Recorded, SCHEMA
-    )
-    before = recorded.contracts if recorded else {}
+    before = _recorded(run, package, base)
     checks = [
         msgspec.structs.replace(
             judge(package.name, id, size, _limits(run.config.contracts, own.get(id)), before.get(id)),
@@ -96,6 +93,14 @@ def _cells(row: dict[str, Any]) -> list[str]:
     runtime, initcode = ([f"{size:,}", f"{row['limit'][part] - size:,}"] for part, size in row["after"].items())
     change = row["after"]["runtime"] - row["before"]["runtime"] if row["before"] else 0
     return [*runtime, f"{change:+,}" if change else "", *initcode]
+
+
+def _recorded(run: Run, package: Package, base: str | None) -> dict[str, Size]:
+    """At the merge base, else in the working tree."""
+    for commit in dict.fromkeys([base, None]):
+        if found := Tree(run.root, commit).stored(package.path / FILE, _Recorded, SCHEMA):
+            return found.contracts
+    return {}
 
 
 def _measure(run: Run, build: Build, named: Sequence[str]) -> tuple[dict[str, Size], list[str]]:

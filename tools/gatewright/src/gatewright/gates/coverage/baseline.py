@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from gatewright.core import files
 from gatewright.core.config.section import Percent
 from gatewright.gates.coverage.model import Language, Metric
+from gatewright.gates.tree import Tree
 from gatewright.gates.verdict import plural
 
 SCHEMA = 1
@@ -54,8 +54,8 @@ class Drift(NamedTuple):
         return [*self.narrowed, *self.other]
 
 
-def parse(text: str, source: object) -> Baseline:
-    return files.parse_stored(text, Baseline, source, schema=SCHEMA)
+def read(tree: Tree, path: str) -> Baseline | None:
+    return tree.stored(tree.root / path, Baseline, SCHEMA)
 
 
 def drift(before: Terms | None, now: Terms, escaped: Sequence[str]) -> Drift:

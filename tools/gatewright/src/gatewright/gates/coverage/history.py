@@ -8,13 +8,14 @@ from contextlib import suppress
 from functools import cached_property
 
 from gatewright.core import git
-from gatewright.core.files import matcher, read_text
+from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.core.workspace import MANIFESTS, Package
 from gatewright.gates.coverage import baseline, foresight
 from gatewright.gates.coverage.baseline import Baseline
 from gatewright.gates.coverage.foresight import BASELINE
 from gatewright.gates.coverage.scope import GENERATED, Scope, language_of
+from gatewright.gates.tree import Tree
 
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
@@ -81,8 +82,8 @@ class History:
             return
         # One git process for each of thousands of packages would take longer than the judging.
         unchanged = path in self._present and path not in self.changed
-        text = read_text(self._run.root / path) if unchanged else self._at_base(path)
-        recorded = baseline.parse(text or "", path if unchanged else f"{path} at the merge base")
+        recorded = baseline.read(Tree(self._run.root, None if unchanged else self._commit), path)
+        assert recorded
         if package:
             self.baselines[package] = recorded
         # A package that is now ignored has no baseline to hold a reason, so the one above it answers for it.

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from gatewright.core.files import matcher
+from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
 from gatewright.core.workspace import Kind, Package
 from gatewright.engines.catalogue import catalogue
@@ -92,7 +92,7 @@ def language_of(package: Package, file: str) -> Language | None:
 
 
 def source_text(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="replace")
+    return read_text(path, errors="replace")
 
 
 def _by_default(package: Package, file: str, text: str) -> str | None:

@@ -8,7 +8,7 @@ from gatewright.core.workspace import Package
 from gatewright.engines.tier_rules import Runner
 from gatewright.gates import jobs
 from gatewright.gates.coverage import baseline, measure
-from gatewright.gates.coverage.baseline import Baseline, Terms, drift
+from gatewright.gates.coverage.baseline import Terms, drift
 from gatewright.gates.coverage.fixed import Fixed
 from gatewright.gates.coverage.foresight import BASELINE
 from gatewright.gates.coverage.history import History
@@ -16,6 +16,7 @@ from gatewright.gates.coverage.measure import Measurement
 from gatewright.gates.coverage.model import Coverage, Figures, Language, figures
 from gatewright.gates.coverage.ratchet import Standing
 from gatewright.gates.coverage.scope import EXCLUDED, Scope
+from gatewright.gates.tree import Tree
 
 _RUNNERS: dict[Language, Runner] = {"solidity": "forge", "typescript": "vitest", "python": "pytest"}
 
@@ -26,11 +27,8 @@ class Ledger:
     def __init__(self, run: Run, scope: Scope) -> None:
         self._run, self._scope = run, scope
         self.history = History(run, scope)
-        paths = {package: package.path / BASELINE for package in run.workspace.packages}
-        self._working: dict[Package, Baseline] = {
-            package: baseline.parse(files.read_text(path), package.from_root(BASELINE))
-            for package, path in paths.items()
-            if path.exists()
+        self._working = {
+            each: baseline.read(Tree(run.root), each.from_root(BASELINE)) for each in run.workspace.packages
         }
 
     def standings(self, found: Measurement, fixed: Sequence[Fixed]) -> list[Standing]:
@@ -39,7 +37,7 @@ class Ledger:
         return [each for each in every if each.figures or each.since_working.narrowed or each.since_base.narrowed]
 
     def _standing(self, package: Package, found: Measurement, fixed: Sequence[Fixed]) -> Standing:
-        working, base = self._working.get(package), self.history.baselines.get(package)
+        working, base = self._working[package], self.history.baselines.get(package)
         terms, measured = self._terms(package, found, fixed), by_language(self._scope, package, found.coverage)
         escaped = self.history.no_longer_counted(package.from_root(""), working) if working else set()
         return Standing(

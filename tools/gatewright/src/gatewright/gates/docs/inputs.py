@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection
 from urllib.parse import unquote
 
-from gatewright.core.files import matcher
+from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
 from gatewright.gates.audit import reach
 from gatewright.gates.audit.source import MARKDOWN
@@ -40,7 +40,7 @@ def chosen(run: Run) -> list[str]:
 def _may_link(run: Run, page: str, changed: Collection[str]) -> bool:
     if not page.endswith(MARKDOWN) or not changed or not (run.root / page).is_file():
         return False
-    text = unquote((run.root / page).read_text("utf-8", errors="replace"))
+    text = unquote(read_text(run.root / page, errors="replace"))
     # A folder's index is linked to without its name, as in `../#usage`.
     names = {"#" if name in INDEXES else posixpath.splitext(name)[0] for name in map(posixpath.basename, changed)}
     return any(name in text for name in names)

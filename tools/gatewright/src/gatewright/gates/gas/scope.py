@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from gatewright.core.config.section import Tier
+from gatewright.core.files import read_text
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines import declared
@@ -99,7 +100,7 @@ class Scope:
     @cached_property
     def _sources(self) -> dict[str, str]:
         paths = (path for path in self._package.files if path.endswith(".sol"))
-        return {path: (self._package.path / path).read_text("utf-8-sig", errors="replace") for path in paths}
+        return {path: read_text(self._package.path / path, errors="replace") for path in paths}
 
     @cached_property
     def _declared(self) -> dict[str, dict[str, set[str]]]:
