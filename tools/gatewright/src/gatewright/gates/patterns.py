@@ -1,5 +1,6 @@
 """What several gates must recognise alike."""
 
+MARKDOWN = (".md", ".markdown")
 # In .gitignore syntax.
 TEST_FILES = ("*.test.*", "*.spec.*", "*.test-d.*", "*.bench.*", "*.t.sol", "conftest.py")
 TEST_FOLDERS = ("test/", "tests/", "__tests__/", "__snapshots__/")

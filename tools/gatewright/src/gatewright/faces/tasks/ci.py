@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gatewright.faces.tasks.define import command
+from gatewright.faces.tasks.define import PROFILE, command
 
 if TYPE_CHECKING:
     from gatewright.core.run import Run
 
-_PROFILE = "pr (the default), nightly, weekly, release, or one of your own."
 _CHAIN = "The chain's name."
 
 
-@command("ci.plan", ("seed", "base"), profile=_PROFILE)
+@command("ci.plan", ("seed", "base"), profile=PROFILE)
 def plan(run: Run, profile: str = "pr") -> None:
     """Show the jobs that the workflows start for a profile."""
     import msgspec
@@ -32,7 +31,7 @@ def plan(run: Run, profile: str = "pr") -> None:
     github.set_outputs({**lists, "seed": seed, "build-folders": "\n".join(builds.folders(run))})
 
 
-@command("ci.run", ("seed", "base", "jobs", "offline"), profile=_PROFILE, parts="As `ci.plan` lists them, with commas.")
+@command("ci.run", ("seed", "base", "jobs", "offline"), profile=PROFILE, parts="As `ci.plan` lists them, with commas.")
 def run_parts(run: Run, profile: str = "pr", parts: str = "") -> int:
     """Do one job's work."""
     from gatewright.faces import main
@@ -42,7 +41,7 @@ def run_parts(run: Run, profile: str = "pr", parts: str = "") -> int:
     return job.perform(run, profile, parts.split(","), mask=github.mask, show=main.publish)
 
 
-@command("ci.merge", ("base",), profile=_PROFILE)
+@command("ci.merge", ("base",), profile=PROFILE)
 def merge(run: Run, profile: str = "pr") -> int:
     """Judge the coverage that shards have measured, if the profile has any."""
     from gatewright.faces import main
@@ -70,7 +69,7 @@ def prefetch(run: Run, chain: str = "") -> None:
     forks.prefetch(run, chain)
 
 
-@command("ci.forks", chain=_CHAIN, profile=_PROFILE, restored="The key of the entry that was restored, if any.")
+@command("ci.forks", chain=_CHAIN, profile=PROFILE, restored="The key of the entry that was restored, if any.")
 def merge_forks(run: Run, chain: str = "", profile: str = "pr", restored: str = "") -> None:
     """Merge the jobs' caches of a chain, and name the entry to save if they grew."""
     from gatewright.faces.render import github, terminal

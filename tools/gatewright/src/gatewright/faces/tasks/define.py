@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     Perform = Callable[[Run, dict[str, Any]], int | None]
 
 
+PROFILE = "pr (the default), nightly, weekly, release, or one of your own."
+STRICT = "Fail on warnings too."
+
+
 def stage(name: str, **help: str) -> Callable[[Callable[..., Verdict]], Task[Any]]:
     """A task that returns a verdict. It gets every shared flag, a receipt, reports and its exit code."""
 

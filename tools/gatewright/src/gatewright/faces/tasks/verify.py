@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gatewright.core.options import FLAGS
-from gatewright.faces.tasks.define import command
+from gatewright.faces.tasks.define import PROFILE, command
 
 if TYPE_CHECKING:
     from gatewright.core.run import Run
 
-_PROFILE = "pr (the default), nightly, weekly, release, or one of your own."
 _ONLY = "Only these stages, separated by commas. Repeatable."
 
 
-@command("verify", FLAGS, profile=_PROFILE, only=_ONLY, bail="Stop at the first stage that blocks.")
+@command("verify", FLAGS, profile=PROFILE, only=_ONLY, bail="Stop at the first stage that blocks.")
 def verify(run: Run, profile: str = "pr", only: Sequence[str] = (), bail: bool = False) -> int:
     """Run every stage of a profile, cheap ones first."""
     from gatewright.faces import main
@@ -24,7 +23,7 @@ def verify(run: Run, profile: str = "pr", only: Sequence[str] = (), bail: bool =
     return main.several_stages(run, "verify", steps, bail=bail, complete=complete)
 
 
-@command("plan", FLAGS, profile=_PROFILE, only=_ONLY, json="Print JSON.", explain="Say why each package is selected.")
+@command("plan", FLAGS, profile=PROFILE, only=_ONLY, json="Print JSON.", explain="Say why each package is selected.")
 def plan(run: Run, profile: str = "pr", only: Sequence[str] = (), json: bool = False, explain: bool = False) -> None:
     """Show what `verify` would run, and why. Loads no test."""
     from gatewright.faces.render import plan as render

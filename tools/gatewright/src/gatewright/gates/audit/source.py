@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from gatewright.core.files import MAX_BYTES
+from gatewright.gates.patterns import MARKDOWN
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -22,7 +23,6 @@ Language = Literal["solidity", "typescript", "python"]
 MAX_PARSED_BYTES = 16 * 2**20
 _LONGEST_EXCERPT = 2000
 _LONGEST_DENSE_LINE = 200_000
-MARKDOWN = (".md", ".markdown")
 _GRAMMARS = {
     ".sol": "solidity",
     ".py": "python",

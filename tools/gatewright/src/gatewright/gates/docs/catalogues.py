@@ -9,8 +9,9 @@ from gatewright.core.files import matcher
 from gatewright.engines.report import NotRun
 from gatewright.gates.audit import source as sources
 from gatewright.gates.audit.findings import Finding, Survey, line_of_setting
-from gatewright.gates.audit.source import IDENTIFIER, MARKDOWN, Source, Span, blanked, start_of
+from gatewright.gates.audit.source import IDENTIFIER, Source, Span, blanked, start_of
 from gatewright.gates.docs.site import Site
+from gatewright.gates.patterns import MARKDOWN
 from gatewright.gates.verdict import plural
 
 _DECLARATIONS = {"errors": "error_declaration", "events": "event_definition", "functions": "function_definition"}

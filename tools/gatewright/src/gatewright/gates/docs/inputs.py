@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
 from gatewright.gates.audit import reach
-from gatewright.gates.audit.source import MARKDOWN
+from gatewright.gates.patterns import MARKDOWN
 
 MKDOCS = ("mkdocs.yml", "mkdocs.yaml")
 INDEXES = ("README.md", "index.md")

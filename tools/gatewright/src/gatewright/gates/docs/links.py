@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from gatewright.core.errors import suggest
 from gatewright.gates.audit.findings import Finding
-from gatewright.gates.audit.source import MARKDOWN
 from gatewright.gates.docs.inputs import INDEXES
 from gatewright.gates.docs.navigation import Navigation
 from gatewright.gates.docs.page import Link, Page
 from gatewright.gates.docs.site import Site, is_under, resolve
+from gatewright.gates.patterns import MARKDOWN
 
 _LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
 _MOST_SUGGESTIONS = 20

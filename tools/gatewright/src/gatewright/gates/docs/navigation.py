@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 from gatewright.core.errors import UsageError
 from gatewright.core.files import matcher, read_text
 from gatewright.gates.audit.findings import Finding
-from gatewright.gates.audit.source import MARKDOWN, Source
+from gatewright.gates.audit.source import Source
 from gatewright.gates.docs.inputs import INDEXES, MKDOCS
 from gatewright.gates.docs.page import Link
 from gatewright.gates.docs.site import Site, is_under, resolve
+from gatewright.gates.patterns import MARKDOWN
 
 
 class Entry(NamedTuple):

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from gatewright.core import files
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
+from gatewright.gates.patterns import MARKDOWN
 
 VERSION = 1
 END = "<!-- /fork.facts -->"
@@ -82,7 +83,7 @@ class Page:
 
 def find(run: Run) -> list[Page]:
     """The pages that have a marker. A link is left to the file that it leads to."""
-    names = [file for file in run.workspace.files if file.lower().endswith((".md", ".markdown"))]
+    names = [file for file in run.workspace.files if file.lower().endswith(MARKDOWN)]
     pages = (Page(run.root, name) for name in sorted(names) if _may_declare(run.root / name))
     return [page for page in pages if page.regions]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gatewright.gates.audit import imports
+from gatewright.gates.audit import allowances, imports
 from gatewright.gates.audit.rules.hit import Hit, error_if_shipped
 from gatewright.gates.audit.source import Source, start_of
 
@@ -53,7 +53,7 @@ _FOCUS = {
 def unfinished(source: Source) -> Iterator[Hit]:
     severity = error_if_shipped(source)
     for comment in source.comments:
-        for found in () if "gatewright-allow" in comment.text else _MARKER.finditer(comment.text):
+        for found in () if allowances.MARK in comment.text else _MARKER.finditer(comment.text):
             yield Hit(comment.start + found.end(), "A note of unfinished work. Finish it, or track it.", severity)
     for string in source.strings if source.role == "shipped" else ():
         if _UNWRITTEN.fullmatch(string.text) and _is_raised(source, string.start, string.text):

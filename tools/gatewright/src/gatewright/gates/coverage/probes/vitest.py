@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.report import Check
 from gatewright.engines.runners.job import Extras, Job
-from gatewright.engines.runners.vitest import literal_glob, root_of
+from gatewright.engines.runners.vitest import literal_glob, root_of, version_of
 from gatewright.gates.coverage.model import Coverage, File, Points
 from gatewright.gates.coverage.probes.probe import Probe, report_text
 from gatewright.gates.coverage.scope import SCRIPT_SUFFIXES, Scope
@@ -78,9 +77,8 @@ class VitestProbe(Probe):
 
     def collect(self) -> Iterator[Coverage]:
         for folder, job in self._folders.items():
-            if version := self._version(job.package):
+            if version := version_of(self.run, job.package):
                 self.tools[job.package.name]["vitest"] = version
-                self.run.used("vitest", version)
             report = self.in_scope(job.package.path, parse(report_text(folder / "coverage-final.json", job)))
             if (own := self.scope.of(job.package, "typescript")) and own.keys().isdisjoint(report):
                 raise CouldNotRun(
@@ -108,7 +106,7 @@ class VitestProbe(Probe):
 
     def _include(self, package: Package) -> list[str]:
         root = root_of(self.run, package)
-        if not self._version(package).startswith(("1.", "2.", "3.")):
+        if not version_of(self.run, package).startswith(("1.", "2.", "3.")):
             # A pattern finds unloaded files only where it points, but admits loaded ones anywhere in their path.
             inside = "".join(f"{literal_glob(part)}/" for part in package.path.relative_to(root).parts)
             return sorted({_ANY_SCRIPT, *(inside + glob for glob in self._globs(package))})
@@ -119,11 +117,6 @@ class VitestProbe(Probe):
     def _globs(self, package: Package) -> list[str]:
         tops = {each.file.partition("/")[:2] for each in self.scope.of(package, "typescript").values()}
         return sorted({f"{literal_glob(top)}/**/{_ANY_SCRIPT}" if slash else _ANY_SCRIPT for top, slash in tops})
-
-    def _version(self, package: Package) -> str:
-        manifests = (each / "node_modules/vitest/package.json" for each in (package.path, *package.path.parents))
-        manifest = next(filter(Path.is_file, manifests), None)
-        return str(files.read_json(manifest, dict[str, Any])["version"]) if manifest else ""
 
 
 def parse(text: str) -> Coverage:
