@@ -176,6 +176,5 @@ def _matrix_needs(run: Run) -> Iterator[Need]:
 def _solc_pins(package: Package) -> list[str | None]:
     """Of every profile. None stands for the pragmas, which decide if the default profile has no pin."""
     profiles = {"default": {}, **package.foundry_toml.get("profile", {})}
-    tables = {name: table for name, table in profiles.items() if isinstance(table, dict)}
-    pins = {name: table.get("solc") or table.get("solc_version") for name, table in tables.items()}
+    pins = {name: table.get("solc") or table.get("solc_version") for name, table in profiles.items()}
     return list(dict.fromkeys(str(pin) if pin else None for name, pin in pins.items() if pin or name == "default"))

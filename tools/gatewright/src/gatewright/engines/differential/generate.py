@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from gatewright.engines.differential.operation import Amount
 
 Card = TypeVar("Card")
-Point = tuple[str, int]  # an input, and a value for it
 
 # Where JavaScript's numbers and Solidity's narrower types end.
 _WIDTHS = (2**53 + 1, 2**64, 2**96, 2**128 - 1, 2**128, 2**255)

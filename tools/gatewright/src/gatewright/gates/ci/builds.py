@@ -32,7 +32,7 @@ def digest(run: Run) -> str:
 
 def _forge_folders(run: Run) -> Iterator[str]:
     for package in run.workspace.of_kind("forge"):
-        profiles = [each for each in package.foundry_toml.get("profile", {}).values() if isinstance(each, dict)]
+        profiles = package.foundry_toml.get("profile", {}).values()
         for key, default in (("out", "out"), ("cache_path", "cache")):
             for folder in (default, *(profile[key] for profile in profiles if key in profile)):
-                yield posixpath.normpath(posixpath.join(package.folder, str(folder)))
+                yield posixpath.normpath(posixpath.join(package.folder, folder))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatewright.core import process
-from gatewright.core.errors import CouldNotRun, GatewrightError
+from gatewright.core.errors import CouldNotRun, GatewrightError, UsageError
 from gatewright.core.run import Run
 from gatewright.engines.fork import methods, session
 from gatewright.engines.fork.endpoints import Endpoint
@@ -52,9 +52,9 @@ class Survey:
                 if snapshot := self._first(service):
                     self.checks += _unread(snapshot) or self._confirm(service, snapshot, to_write=to_write)
                     self.snapshot = None if self.checks else snapshot
+            except UsageError:
+                raise
             except GatewrightError as error:
-                if error.exit_code == 2:
-                    raise
                 self.checks.append(Check.of_error("", self.chain, error))
             self.usage = [use for each in service.server.chains.values() for use in each.usage()]
         self.notes += service.journal.notes()
