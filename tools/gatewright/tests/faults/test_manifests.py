@@ -169,3 +169,14 @@ def test_a_broken_fixture_can_be_ignored(package):
     package.write({"a/fixture/foundry.toml": "profile = 1", "a/fixture/package.json": {"name": 1}})
     with package.configure('ignore = ["a/fixture/"]').run() as run:
         assert [each["name"] for each in plan.describe(run, "pr", plan.for_profile(run))["packages"]] == ["root", "a"]
+
+
+def test_broken_links_among_sources_and_pages_crash_no_gate(repo):
+    repo.write({"README.md": "# A\n", "a/pyproject.toml": "", "a/b.py": "b = 1\n", "a/test_a.py": "def test_a(): pass"})
+    for name in ("old.md", "a/old.py", "a/Old.sol", "a/old.ts"):
+        (repo.root / name).symlink_to("gone")
+    repo.commit().write({"a/b.py": "b = 2\n"})
+    result = repo.invoke("verify", "--only", "docs.check,audit.quality,suites.check,unit", "--changed")
+    assert result.returncode in (0, 2)
+    assert "Traceback" not in result.stdout
+    assert "free space" not in result.stdout
