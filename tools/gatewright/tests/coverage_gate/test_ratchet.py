@@ -132,6 +132,16 @@ def test_a_narrowed_scope_fails_until_a_reason_is_recorded(repo, scripted, what)
     assert scripted.check().outcome == "passed"
 
 
+def test_a_narrowing_is_not_hidden_among_more_renames_than_git_would_follow(repo, scripted):
+    repo.git("config", "diff.renameLimit", "1")
+    (repo.root / "sdk/src/mocks").mkdir()
+    for old, new in {"weak.py": "mocks/feeble.py", "good.py": "fine.py"}.items():
+        repo.git("mv", f"sdk/src/{old}", f"sdk/src/{new}")
+        repo.write({f"sdk/src/{new}": repo.read(f"sdk/src/{new}") + "\n"})
+    verdict = scripted.check()
+    assert verdict.outcome == "failed" and "mocks/feeble.py left" in scripted.failures(verdict)["scope"].reason
+
+
 def test_a_narrowing_is_not_hidden_by_recording_the_baseline_afresh(repo, scripted):
     scripted.configure('exclude = ["weak.py"]')
     (repo.root / BASELINE).unlink()

@@ -61,8 +61,11 @@ class History:
 
     @cached_property
     def _renames(self) -> dict[str, str]:
-        flags = ("-z", "-M", "--name-status", "--diff-filter=R", "--relative")
-        words = git.call(self._run.root, "diff", *flags, self._commit, "--").stdout.split("\0") if self._commit else []
+        if not self._commit:
+            return {}
+        # Without `-l0`, git gives up on a large change, and a file that was moved to mocks/ passes for deleted.
+        flags = ("-z", "-M", "-l0", "--name-status", "--diff-filter=R", "--relative")
+        words = git.call(self._run.root, "diff", *flags, self._commit, "--").require("git diff").stdout.split("\0")
         return dict(zip(words[1::3], words[2::3], strict=True))
 
     @cached_property
