@@ -28,6 +28,7 @@ def test_a_regression_fails_worst_first_and_a_diff_shows_it_once_accepted(projec
         ("Store:one", "test/Store.t.sol", 10),
         ("StoreTest:test_one()", "test/Store.t.sol", 10),
     ]
+    assert "another forge" not in project.receipt("gas.check")["reason"]
     report = project.read(".gatewright/reports/gas.check.md")
     for text in (result.stdout, report):
         assert text.index("Store:one") < text.index("test_one") < text.index("Store:two")
@@ -130,6 +131,9 @@ def test_forges_own_files_are_checked_as_an_editor_saves_them(project):
     result = project.invoke("gas.check", env={"SKIP_ONE": "true"})
     assert (result.returncode, "no recorded settings" in result.stdout) == (0, True)
     assert project.receipt("gas.check")["details"]["entries"] == {"same": 9}
+
+    result = project.edit("src/Store.sol", *DEARER).invoke("gas.check", env={"SKIP_ONE": "true"})
+    assert (result.returncode, "another forge" in project.receipt("gas.check")["reason"]) == (1, True)
 
 
 def test_a_newer_record_is_refused_and_left_alone(project):

@@ -17,6 +17,11 @@ from gatewright.gates.gas.policy import Policy
 from gatewright.gates.gas.report import Report
 from gatewright.gates.verdict import Verdict, listing
 
+_ANOTHER_FORGE = (
+    "Gatewright did not write the baseline, and another forge may count differently: "
+    "on unchanged code, run `invoke gas.update` once."
+)
+
 
 def check(run: Run) -> Verdict:
     report, policy = Report(run), Policy(run.config.gas)
@@ -27,7 +32,11 @@ def check(run: Run) -> Verdict:
     unmatched = list(keys.unmatched(report, policy, compared))
     report.checks += unmatched
     report.usage_error = bool(unmatched)
-    return report.verdict("Gas against the baseline")
+    verdict = report.verdict("Gas against the baseline")
+    adopted = {package.name for package in compared if baselines[package].settings is None}
+    if any(row["status"] == "over limit" and row["package"] in adopted for row in verdict.details["changes"]):
+        return replace(verdict, reason=f"{verdict.reason} {_ANOTHER_FORGE}")
+    return verdict
 
 
 def required_baselines(report: Report, commit: str | None = None) -> Mapping[Package, Baseline]:

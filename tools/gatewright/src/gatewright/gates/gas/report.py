@@ -14,7 +14,7 @@ from gatewright.gates.gas import compare, judge, subjects
 from gatewright.gates.gas.compare import Change
 from gatewright.gates.gas.policy import Policy
 from gatewright.gates.gas.settings import Settings
-from gatewright.gates.verdict import Table, Verdict, listing
+from gatewright.gates.verdict import Table, Verdict, listing, plural
 
 _ORDER = ("over limit", "over budget", "vanished", "now skipped", "higher", "new", "lower", "same")
 
@@ -81,7 +81,7 @@ class Report:
         if counts:
             yield f"Entries: {', '.join(f'{number:,} {status}' for status, number in counts.items())}."
         if self._ungated:
-            yield f"Not gated (fuzz, table or invariant): {listing(sorted(self._ungated))}."
+            yield f"Not gated (fuzz, table or invariant): {plural(len(self._ungated), 'test')}, listed in the receipt."
 
     def _table(self, title: str, moved: Sequence[Check]) -> Table:
         rows = [[self._label(row.package, row.id), *_cells(**_figures(row))] for row in moved]
