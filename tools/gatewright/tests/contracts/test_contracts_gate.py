@@ -55,7 +55,7 @@ def test_sizes_are_forges_and_the_check_leaves_its_build_alone(project):
         name: {"runtime": theirs[name]["runtime_size"], "initcode": theirs[name]["init_size"]}
         for name in ("Box", "Lib", "Linked")
     }
-    assert receipt["not_run"] == [{"id": "core/src/mocks/Mock.sol", "reason": "in contracts.exclude"}]
+    assert receipt["not_run"] == [{"id": "core/src/mocks/Mock.sol", "reason": "test, script or mock"}]
 
 
 @pytest.mark.parametrize(("size", "outcome"), [((100, 200), "passed"), ((101, 200), "failed"), ((100, 201), "failed")])

@@ -44,7 +44,8 @@ def check(run: Run, build: Build, base: str | None) -> Findings:
         )
         for id, size in sizes.items()
     ]
-    return Findings(checks, not_run=[NotRun(package.from_root(file), "in contracts.exclude") for file in excluded])
+    why = "test, script or mock" if run.config.contracts.exclude == Contracts().exclude else "in contracts.exclude"
+    return Findings(checks, not_run=[NotRun(package.from_root(file), why) for file in excluded])
 
 
 def update(run: Run, build: Build) -> Findings:

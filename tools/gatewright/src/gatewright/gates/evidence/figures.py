@@ -12,6 +12,7 @@ from gatewright.gates.verdict import Table
 # What the receipt keeps. Each gate's own receipt has every row.
 _MOST_ROWS = 200
 _GAS = ("package", "entry", "before", "after", "change", "status")
+_SIZE_TITLE = "Code size in bytes, against what `contracts.update` recorded"
 _SIZE = ("package", "contract", "before", "after", "change", "headroom")
 _COVERAGE = ("package", "code", "metric", "floor at base", "floor", "measured")
 
@@ -25,7 +26,7 @@ def tables(found: Sequence[Receipt], round_to: float) -> list[Table]:
     gas, title = ("gas.diff", "Gas since the merge base") if has_base else ("gas.check", "Gas against the baseline")
     return [
         *_table(found, gas, "changes", Table(title, _GAS, ()), _gas),
-        *_table(found, "contracts.check", "sizes", Table("Code size in bytes", _SIZE, ()), _size),
+        *_table(found, "contracts.check", "sizes", Table(_SIZE_TITLE, _SIZE, ()), _size),
         *_table(found, "coverage.check", "figures", Table("Coverage", _COVERAGE, ()), partial(_coverage, round_to)),
     ]
 
