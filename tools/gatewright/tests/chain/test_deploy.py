@@ -167,7 +167,7 @@ def test_a_folder_that_cannot_be_written_is_a_fault(repo):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ('deploy.script = "script/Gone.s.sol"', "not a file in a Foundry project"),
+        ('deploy.script = "script/Gone.s.sol"', "not a file in a Foundry project. In `deploy.script` of"),
         ('deploy = { command = ["true"], inputs = ["cofnig/"] }', "`cofnig/`.*matches no file"),
         ('deploy = { command = ["true"], script = "a.sol" }', "either `script`"),
         ('anvil-args = ["--port=1"]', "Take --port out"),

@@ -164,7 +164,9 @@ def test_pin_moves_to_the_finalized_block_and_leaves_it_warm(repo, endpoint):
             ask(fork, method, *params)
     endpoint.results["eth_call"] = Error(3, "execution reverted")
     with repo.run() as run:
-        assert pin.move(run, None, None).outcome == "passed"
+        verdict = pin.move(run, None, None)
+    assert verdict.outcome == "passed"
+    assert "finalized block" in verdict.notes[-1]
     assert "block = 936\n" in repo.read("pyproject.toml")
     with served(repo, offline=True) as fork:
         assert slots(fork, NUMBERS) == values(936)

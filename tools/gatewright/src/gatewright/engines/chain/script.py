@@ -40,6 +40,13 @@ class _Broadcast(msgspec.Struct):
     returns: dict[str, _Value] = {}
 
 
+def _key_of(run: Run, hook: Hook) -> str:
+    """Where the configuration names this script."""
+    origins = (name for name, chain in run.config.fork.items() if chain.origin is hook)
+    name = next(origins, None)
+    return f"`origin.script` of [tool.gatewright.fork.{name}]" if name else "`deploy.script` of [tool.gatewright.chain]"
+
+
 class Script:
     def __init__(self, run: Run, hook: Hook) -> None:
         self._run, self._hook = run, hook
@@ -49,7 +56,7 @@ class Script:
         if posixpath.isabs(path) or not (run.root / path).is_file() or "forge" not in self._package.kinds:
             raise UsageError(
                 f"The deploy script {path} is not a file in a Foundry project.",
-                "Give its path from the repository's root.",
+                f"In {_key_of(run, hook)}, give its path from the repository's root.",
             )
         self._file = posixpath.relpath(path, self._package.folder or ".")
         self._target = f"{run.root / path}{colon}{contract}"

@@ -30,6 +30,8 @@ def move(run: Run, name: str | None, block: int | None) -> Verdict:
     write_pin(run.root / "pyproject.toml", source.name, source.block)
     was = source.settings.block
     told = f"`{source.name}` is pinned at block {source.block}" + ("." if was is None else f"; it was at {was}.")
+    if block is None:
+        told += " That is the endpoint's finalized block, which lags its newest; `--block N` chooses another."
     return Verdict.of([Check("", source.name, "passed")], notes=[*service.journal.notes(), told], fork=chain.usage())
 
 
