@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from gatewright.core import secrets
@@ -26,3 +27,9 @@ def repo(tmp_path):
 @pytest.fixture(autouse=True)
 def _forget_secrets(monkeypatch):
     monkeypatch.setattr(secrets, "_known", ())
+
+
+@pytest.fixture(autouse=True)
+def _usual_recursion_limit():
+    """Importing web3 lifts it past what the C stack holds, for every later test of this worker."""
+    sys.setrecursionlimit(1000)

@@ -1,12 +1,13 @@
 """Reading files as people save them, and writing them so that a crash loses nothing."""
 
 import fcntl
+import hashlib
 import json
 import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -84,6 +85,16 @@ def parse_stored(text: str, shape: type[T], source: object, *, schema: int) -> T
             "Upgrade with `gatewright upgrade .`.",
         )
     return parse_json(text, shape, source)
+
+
+def digest(root: Path, names: Iterable[str]) -> str:
+    """Of these names under `root`, in order, and of what each holds."""
+    whole = hashlib.sha256()
+    for name in names:
+        whole.update(os.fsencode(name) + b"\0")
+        with suppress(OSError), (root / name).open("rb") as content:  # else deleted, or a submodule
+            whole.update(hashlib.file_digest(content, "sha256").digest())
+    return whole.hexdigest()
 
 
 def pretty_json(value: object) -> str:

@@ -1,6 +1,5 @@
 """What git knows about the repository. Paths are relative to the Gatewright root."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ import msgspec
 
 from gatewright.core import process
 from gatewright.core.errors import CouldNotRun, UsageError
-from gatewright.core.files import read_json
+from gatewright.core.files import digest, read_json
 
 # git starts hooks and filters, which get no endpoint or key.
 _FOR_GIT = re.compile(
@@ -81,12 +80,7 @@ def state(root: Path) -> State:
 
 
 def _edits(root: Path, commit: str | None) -> str:
-    digest = hashlib.sha256()
-    for name in changed(root, commit) if commit else files(root):
-        digest.update(os.fsencode(name) + b"\0")
-        with suppress(OSError), (root / name).open("rb") as content:  # else deleted, or a submodule
-            digest.update(hashlib.file_digest(content, "sha256").digest())
-    return digest.hexdigest()
+    return digest(root, changed(root, commit) if commit else files(root))
 
 
 def _index_tree(root: Path) -> str | None:

@@ -1,5 +1,6 @@
 """A package's manifests. Each field that Gatewright reads has its type checked here, so no reader has to."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
@@ -122,6 +123,20 @@ def foundry_toml(folder: Path) -> _Table:
 def pyproject(folder: Path) -> _Table:
     path = folder / "pyproject.toml"
     return _checked(read_toml(path), _Pyproject, path)
+
+
+def leaves(field: Any) -> Iterator[str]:
+    """Every string in a field that may nest, such as `exports` in package.json."""
+    if isinstance(field, str):
+        yield field
+    elif isinstance(field, dict | list):
+        for inner in field.values() if isinstance(field, dict) else field:
+            yield from leaves(inner)
+
+
+def npm_name(specifier: str) -> str:
+    """The package that an import names: `@scope/name` of `@scope/name/file`."""
+    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
 
 
 def _checked(manifest: _Table, shape: Any, path: Path) -> _Table:

@@ -23,6 +23,9 @@ LIBRARY = "tools/gatewright"
 # Only a library that has an environment of its own has this file.
 OWN_LOCKFILE = f"{LIBRARY}/uv.lock"
 MANIFESTS: dict[str, Kind] = {"foundry.toml": "forge", "package.json": "node", "pyproject.toml": "python"}
+# JavaScript and TypeScript.
+SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_NODE_DEPENDENCIES = ("dependencies", "peerDependencies", "optionalDependencies", "devDependencies")
 
 
 @dataclass(eq=False)
@@ -43,6 +46,16 @@ class Package:
     @cached_property
     def foundry_toml(self) -> dict[str, Any]:
         return manifests.foundry_toml(self.path) if "forge" in self.kinds else {}
+
+    @property
+    def default_profile(self) -> dict[str, Any]:
+        """`[profile.default]` as foundry.toml writes it, without what forge fills in."""
+        return dict(self.foundry_toml.get("profile", {}).get("default", {}))
+
+    @property
+    def node_dependencies(self) -> list[str]:
+        """The names in package.json, of every kind."""
+        return [name for kind in _NODE_DEPENDENCIES for name in self.package_json.get(kind) or ()]
 
     @cached_property
     def package_json(self) -> dict[str, Any]:

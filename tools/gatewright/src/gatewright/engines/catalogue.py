@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -87,23 +86,19 @@ def _source(package: Package, file: str) -> str:
 
 
 def _forge(package: Package, rules: TierRules, lines: dict[tuple[str, str], int]) -> Iterator[TestFile]:
-    profile = package.foundry_toml.get("profile", {}).get("default", {})
-    folders = ("test/", "tests/", posixpath.normpath(str(profile.get("test", "test"))) + "/")
+    folders = ("test/", "tests/", posixpath.normpath(package.default_profile.get("test", "test")) + "/")
     paths = [f for f in package.files if f.endswith(".t.sol") or (f.endswith(".sol") and f.startswith(folders))]
     contracts = {path: declared.contracts(_source(package, path)) for path in paths}
-    by_name = defaultdict(list)
     for path, in_file in contracts.items():
         for contract in in_file:
-            by_name[contract.name].append(contract)
             lines.update({(f"{path}:{contract.name}", name): line for name, line in contract.tests.items()})
-    for path, in_file in contracts.items():
-        deployable = [contract for contract in in_file if contract.deployable]
-        tests = {f"{name}(" for contract in deployable for name in declared.with_inherited(contract, by_name)}
+    for path, by_contract in declared.deployable_tests(contracts).items():
+        tests = {f"{name}(" for names in by_contract.values() for name in names}
         owner = rules.of_path("forge", path)
         if tests:
             kept = [test for test in tests if not rules.is_excluded_test(test)]
             yield TestFile("forge", path, frozenset(owner or rules.of_forge_test(test) for test in kept))
-        elif path.endswith(".t.sol") and any(contract.bases for contract in deployable):
+        elif path.endswith(".t.sol") and any(each.deployable and each.bases for each in contracts[path]):
             yield TestFile("forge", path, frozenset([owner or "unit"]), certain=False)
 
 

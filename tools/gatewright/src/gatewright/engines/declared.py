@@ -2,15 +2,18 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gatewright.core.config.section import Tier
 from gatewright.engines.tier_rules import MARKED
 
+# In Solidity or JavaScript. It needs `re.DOTALL`.
+COMMENT_OR_STRING = r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _SOLIDITY = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-    r"|\b(?P<kind>abstract\s+contract|contract|interface|library)\s+(?P<name>[\w$]+)(?P<bases>[^{;]*)"
+    COMMENT_OR_STRING
+    + r"|\b(?P<kind>abstract\s+contract|contract|interface|library)\s+(?P<name>[\w$]+)(?P<bases>[^{;]*)"
     r"|\bfunction\s+(?P<test>(?:test|invariant|statefulFuzz|table)[\w$]*)\s*\((?P<rest>[^{;]*)",
     re.DOTALL,
 )
@@ -37,6 +40,17 @@ def contracts(source: str) -> list[Contract]:
             line, counted_to = line + source.count("\n", counted_to, token.start()), token.start()
             found[-1].tests[token["test"]] = line
     return found
+
+
+def deployable_tests(files: Mapping[str, list[Contract]]) -> dict[str, dict[str, set[str]]]:
+    """By file and deployable contract, the names of its tests, with those that it inherits within `files`."""
+    known = defaultdict(list)
+    for contract in (contract for in_file in files.values() for contract in in_file):
+        known[contract.name].append(contract)
+    return {
+        path: {each.name: with_inherited(each, known) for each in in_file if each.deployable}
+        for path, in_file in files.items()
+    }
 
 
 def with_inherited(contract: Contract, known: Mapping[str, list[Contract]]) -> set[str]:

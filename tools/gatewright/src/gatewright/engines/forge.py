@@ -13,14 +13,12 @@ from gatewright.core import environment, files, process
 from gatewright.core.errors import GateFailed, UsageError, suggest
 from gatewright.core.log import log
 from gatewright.core.run import Run
-from gatewright.core.toolchain import foundry, solc
+from gatewright.core.toolchain import Tool, foundry, solc
 from gatewright.core.workspace import Package
 from gatewright.engines.fork import aliases
 
 # An alias that names an unset variable makes forge fail the test with that name, without any request.
 REFUSED_ALIAS = "RPC_ALIASES_WORK_ONLY_IN_THE_FORK_TIER"
-# The settings that forge resolves against its working folder, where all others use the project's.
-_RELATIVE_TO_CWD = [(kind, key) for kind in ("fuzz", "invariant") for key in ("failure_persist_dir", "corpus_dir")]
 
 
 def profile_of(run: Run, package: Package) -> str:
@@ -52,11 +50,8 @@ class Forge:
             **base,
             **solc.forge_env(self.run, self.package.path, self.config, base),
             **self._refused_endpoints(),
-            **{
-                f"FOUNDRY_{kind}_{key}".upper(): str(self.package.path / self.config[kind][key])
-                for kind, key in _RELATIVE_TO_CWD
-                if self.config[kind].get(key)
-            },
+            # forge resolves these against its working folder, and all other paths against the project's.
+            **{name: str(self.package.path / folder) for name, folder in self.fuzz_folders.items()},
             # Otherwise any run overwrites snapshots/*.json, even a filtered one.
             "FORGE_SNAPSHOT_EMIT": "false",
             "FOUNDRY_LINT_LINT_ON_BUILD": "false",
@@ -66,6 +61,25 @@ class Forge:
     @property
     def out(self) -> Path:
         return self.package.path / str(self.config["out"])
+
+    @property
+    def index(self) -> Path:
+        """forge's record of what it has compiled."""
+        return self.package.path / str(self.config["cache_path"]) / "solidity-files-cache.json"
+
+    @property
+    def compilers(self) -> list[Tool]:
+        return solc.compilers(self.run, self.package.path, self.config, self.env)
+
+    @property
+    def fuzz_folders(self) -> dict[str, str]:
+        """Where the fuzzers keep inputs between runs, by the variable that moves each folder."""
+        return {
+            f"FOUNDRY_{kind}_{key}".upper(): folder
+            for kind in ("fuzz", "invariant")
+            for key in ("failure_persist_dir", "corpus_dir")
+            if (folder := self.config[kind].get(key))
+        }
 
     def call(
         self, command: str, *args: str | Path, env: Mapping[str, str] | None = None, terminal: bool = False
@@ -98,7 +112,7 @@ class Forge:
         if all(b'"bytecode"' in path.read_bytes() for path in artifacts):
             return False
         # `--force` would delete the fuzz corpus too.
-        (self.package.path / self.config["cache_path"] / "solidity-files-cache.json").unlink(missing_ok=True)
+        self.index.unlink(missing_ok=True)
         return True
 
     def build(self) -> None:

@@ -67,7 +67,11 @@ def in_repository(flags: Mapping[str, Any], work: Callable[[Run], int | None]) -
 
 
 def one_stage(run: Run, name: str, gate: Gate | None = None) -> int:
-    done = execute.execute(plan.for_stage(run, name), gate)
+    return one_step(plan.for_stage(run, name), gate)
+
+
+def one_step(step: plan.Step, gate: Gate | None = None) -> int:
+    done = execute.execute(step, gate)
     publish(done)
     return done.verdict.exit_code
 

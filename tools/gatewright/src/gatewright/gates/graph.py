@@ -8,10 +8,10 @@ from typing import Any
 
 from gatewright.core import git
 from gatewright.core.run import Run
+from gatewright.core.toolchain.python_project import canonical
 from gatewright.core.workspace import Package
 from gatewright.gates.contracts import links
 
-_NODE_FIELDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ABI = re.compile(r"(^|[/._-])abis?([/._-]|$)|typechain", re.IGNORECASE)
 _UPWARD_PATH = r"(\.\./)+[A-Za-z0-9_@.][A-Za-z0-9_@./-]*"
 _CLIMBING = r"""\.parents\[|\.parent\.parent|dirname\(.*dirname\(|["']\.\.["']|rootpath|pardir"""
@@ -42,8 +42,7 @@ def _by_name(run: Run) -> Edges:
     npm = {each.package_json.get("name"): each for each in packages if "node" in each.kinds}
     pypi = {_normal(name): each for each in packages if (name := each.pyproject.get("project", {}).get("name"))}
     for package in packages:
-        names = (name for field in _NODE_FIELDS for name in package.package_json.get(field) or ())
-        yield from ((package, npm[name], "depends on") for name in names if name in npm)
+        yield from ((package, npm[name], "depends on") for name in package.node_dependencies if name in npm)
         requirements = map(_normal, _requirements(package.pyproject))
         yield from ((package, pypi[name], "depends on") for name in requirements if name in pypi)
 
@@ -55,7 +54,7 @@ def _requirements(pyproject: dict[str, Any]) -> list[str]:
 
 
 def _normal(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+    return canonical(re.split(r"[^\w.-]", requirement.strip())[0])
 
 
 def _by_path(run: Run) -> Edges:
