@@ -80,6 +80,7 @@ def selflint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy", "tools/gatewright/src", "tools/gatewright/hatch_build.py")
+    session.run("python", "tools/gatewright/tests/javascript.py")
     session.chdir("tools/gatewright")
     session.run("lint-imports", "--no-cache")
 

@@ -23,11 +23,13 @@ function load() {
   v8.setFlagsFromString("--wasm-lazy-validation");
   v8.setFlagsFromString("--wasm-tiering-budget=50000000");
   const solc = require(fs.existsSync(unpacked) ? unpacked : soljson);
+  /** @param {string[]} names */
   const exported = (...names) => names.map((name) => solc[`_${name}`]).find(Boolean);
   const text = solc.UTF8ToString ?? solc.Pointer_stringify;
   return {
     version: () => text(exported("solidity_version", "version")()),
     // On the heap: as a string argument the input would go on the stack, which about 1.3 MB overflows.
+    /** @param {Buffer} input */
     compile(input) {
       const pointer = exported("solidity_alloc", "malloc")(input.length + 1);
       solc.HEAPU8.set(input, pointer);
