@@ -7,6 +7,7 @@ from support import Repo
 def test_the_registers_are_what_either_engine_measures(tmp_path):
     repo = Repo.example(tmp_path / "example")
     assert repo.invoke("mutation.check").returncode == 0
+    repo.write({"pyproject.toml": repo.read("pyproject.toml") + "\n[tool.gatewright.mutation]\n"})
     assert assert_engines_agree(repo) > 140
     assert repo.receipt("mutation.run")["outcome"] == "passed"
     assert repo.git("status", "--porcelain") == " M pyproject.toml"

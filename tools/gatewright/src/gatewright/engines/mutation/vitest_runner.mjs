@@ -10,6 +10,7 @@ const before41 = "vitest/runners";
 const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ before41)).VitestTestRunner;
 
 const worker = Reflect.get(globalThis, "__vitest_worker__");
+if (!worker.evaluatedModules) throw new Error("Before version 4, vitest's worker cannot forget a module.");
 
 /**
  * A worker keeps each file's transformed code, even when it evaluates it again.
