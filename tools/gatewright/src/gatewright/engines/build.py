@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-from gatewright.core import environment, files, git, process
+from gatewright.core import environment, files, git, manifests, process
 from gatewright.core.config.package import Shipping
 from gatewright.core.errors import GateFailed
 from gatewright.core.log import log
@@ -20,7 +19,6 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.core.workspace import Package
 
-_DEPENDENCY_FIELDS = ("dependencies", "peerDependencies", "optionalDependencies", "devDependencies")
 _OUTPUT_FIELDS = ("main", "module", "types", "typings", "bin", "exports", "directory")
 _NEVER_OUTPUT = ("", ".", "..", ".git", "node_modules")
 # What a compiler leaves beside its output to skip work. With the output gone, it would emit nothing.
@@ -46,10 +44,9 @@ def build_order(run: Run, package: Package) -> list[Package]:
 
     def visit(each: Package) -> Iterator[Package]:
         seen.add(each)
-        for field in _DEPENDENCY_FIELDS:
-            for name in each.package_json.get(field) or ():
-                if name in by_name and by_name[name] not in seen:
-                    yield from visit(by_name[name])
+        for name in each.node_dependencies:
+            if name in by_name and by_name[name] not in seen:
+                yield from visit(by_name[name])
         yield each
 
     return list(visit(package))
@@ -131,27 +128,18 @@ def _named(run: Run, package: Package) -> list[str]:
     """The paths inside the package that consumers are sent to."""
     tables = (package.package_json, package.package_json.get("publishConfig") or {})
     configured = run.config.package.packages.get(package.name, Shipping()).directory
-    paths = _texts(["dist", configured, *(table.get(field) for table in tables for field in _OUTPUT_FIELDS)])
+    paths = manifests.leaves(["dist", configured, *(table.get(field) for table in tables for field in _OUTPUT_FIELDS)])
     return [path for path in map(posixpath.normpath, paths) if path.split("/")[0] not in _NEVER_OUTPUT]
 
 
 def _forge_output(package: Package) -> str | None:
     """forge keeps this folder fresh by itself."""
-    profile = package.foundry_toml.get("profile", {}).get("default", {})
-    return posixpath.normpath(profile.get("out", "out")) if "forge" in package.kinds else None
+    return posixpath.normpath(package.default_profile.get("out", "out")) if "forge" in package.kinds else None
 
 
 def _steps(path: str) -> Iterator[str]:
     """`a`, `a/b`, `a/b/c`."""
     return accumulate(path.split("/"), posixpath.join)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
 
 
 def _tracked(run: Run, package: Package) -> list[str]:

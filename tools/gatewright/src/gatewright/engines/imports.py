@@ -11,6 +11,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from gatewright.core.files import read_text
+from gatewright.core.manifests import npm_name
 from gatewright.core.workspace import Package
 
 
@@ -98,7 +99,7 @@ def _packages_above(file: str) -> list[str]:
 def _is_unknown(package: Package, specifier: str, names: Collection[str]) -> bool:
     """`..`, the package's own name, or an alias: nothing in it says which file is meant."""
     last = posixpath.basename(specifier).partition(".")[0]
-    dependency = "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+    dependency = npm_name(specifier)
     installed = any(
         dependency in (package.package_json.get(f) or ())
         for f in ("dependencies", "devDependencies", "peerDependencies")

@@ -63,9 +63,7 @@ def _leftovers(run: Run) -> Iterator[str]:
         yield "node_modules/"
     for package in run.workspace.of_kind("forge"):
         for key, default in (("out", "out"), ("cache_path", "cache")):
-            folder = os.path.normpath(
-                package.from_root(lookup(package.foundry_toml, "profile", "default", key) or default)
-            )
+            folder = os.path.normpath(package.from_root(package.default_profile.get(key) or default))
             committed = git.call(run.root, "ls-files", "--", folder).stdout
             if not (committed or folder.startswith(("..", "/"))):
                 yield f"/{folder}/"

@@ -47,6 +47,5 @@ def role_of(run: Run, path: str) -> Role:
 
 def _in_forge_folder(package: Package, key: str, file: str) -> bool:
     """Some projects keep tests beside sources, in one folder; there only the names tell them apart."""
-    profile = package.foundry_toml.get("profile", {}).get("default", {})
-    folder, sources = (posixpath.normpath(str(profile.get(name, name))) for name in (key, "src"))
+    folder, sources = (posixpath.normpath(package.default_profile.get(name, name)) for name in (key, "src"))
     return folder != sources and file.startswith(f"{folder}/")

@@ -107,6 +107,6 @@ def _by_default(package: Package, file: str, text: str) -> str | None:
 
 def _solidity_folder(package: Package) -> str:
     profiles = package.foundry_toml.get("profile", {})
-    settings = {**profiles.get("default", {}), **profiles.get(package.settings.forge_profile, {})}
+    settings = {**package.default_profile, **profiles.get(package.settings.forge_profile, {})}
     detected = "contracts" if (package.path / "contracts").is_dir() and not (package.path / "src").is_dir() else "src"
     return f"{posixpath.normpath(str(settings.get('src', detected)))}/".removeprefix("./")

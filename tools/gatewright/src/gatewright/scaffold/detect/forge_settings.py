@@ -8,7 +8,7 @@ from gatewright.gates.gas.subjects import SNAPSHOT
 from gatewright.gates.verdict import listing, plural
 from gatewright.scaffold.detect.findings import Findings
 from gatewright.scaffold.detect.habits import Habits, source
-from gatewright.scaffold.toml_merge import Extend, lookup
+from gatewright.scaffold.toml_merge import Extend
 
 _ISOLATED = r"""--isolate\b|\bFOUNDRY_ISOLATE\s*[:=]\s*["']?true"""
 
@@ -33,10 +33,7 @@ def _test_fail(findings: Findings, package: Package) -> None:
 
 def _isolation(findings: Findings, habits: Habits, package: Package) -> None:
     """The command that wrote the baseline decides, since isolation moves every figure."""
-    if (
-        package.settings.isolate is not None
-        or lookup(package.foundry_toml, "profile", "default", "isolate") is not None
-    ):
+    if package.settings.isolate is not None or "isolate" in package.default_profile:
         return
     snapshots = list(habits.lines(r"\bforge\s+snapshot\b", package)) if SNAPSHOT in package.files else []
     calls = snapshots or habits.lines(r"\bforge\s+(test|snapshot)\b", package)
@@ -47,7 +44,7 @@ def _isolation(findings: Findings, habits: Habits, package: Package) -> None:
 
 
 def _direct_endpoint(findings: Findings, package: Package) -> None:
-    if lookup(package.foundry_toml, "profile", "default", "eth_rpc_url"):
+    if package.default_profile.get("eth_rpc_url"):
         findings.tell(
             f"{package.from_root('foundry.toml')} sets `eth_rpc_url`, which makes every test fork, and which the "
             "unit tier refuses. Move it to a profile of its own."

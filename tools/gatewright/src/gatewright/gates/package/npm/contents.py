@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from gatewright.core.config.package import Shipping
+from gatewright.core.manifests import leaves, npm_name
 from gatewright.gates.package import contents
 from gatewright.gates.package.npm import lazy
 from gatewright.gates.package.npm.declarations import Declarations
-from gatewright.gates.package.npm.tarball import Tarball, leaves, matches
+from gatewright.gates.package.npm.tarball import Tarball, matches
 from gatewright.gates.package.rows import Problem, some
 
 _ALWAYS = ("/package.json", "README*", "[Rr]eadme*", "LICEN[CS]E*", "[Ll]icen[cs]e*")
@@ -110,10 +111,10 @@ def _unanswered_imports(tarball: Tarball, declarations: Declarations, shipping: 
     known = {tarball.manifest.name, *tarball.manifest.needs, *shipping.ignore_imports}
 
     def is_provided(specifier: str) -> bool:
-        return bool(_BUILT_IN.fullmatch(_package_of(specifier)) or known & {_package_of(specifier), specifier})
+        return bool(_BUILT_IN.fullmatch(npm_name(specifier)) or known & {npm_name(specifier), specifier})
 
     for file, specifier in declarations.outside_imports(tarball.entries()):
-        typings = f"@types/{_package_of(specifier).removeprefix('@').replace('/', '__')}"
+        typings = f"@types/{npm_name(specifier).removeprefix('@').replace('/', '__')}"
         if not is_provided(specifier) and typings not in known:
             yield _not_provided("types-import", file, specifier, "those types become `any`")
     for file, specifier in lazy.outside_imports(tarball, is_provided):
@@ -128,7 +129,3 @@ def _not_provided(code: str, file: str, specifier: str, effect: str) -> Problem:
         f"{file} imports `{specifier}`, which consumers do not get, so {effect}. "
         f"{fix}, or list it under `ignore-imports`.",
     )
-
-
-def _package_of(specifier: str) -> str:
-    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])

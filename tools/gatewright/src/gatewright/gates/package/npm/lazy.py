@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 
-from gatewright.gates.package.npm.tarball import JAVASCRIPT, Tarball, leaves
+from gatewright.core.manifests import leaves
+from gatewright.gates.package.npm.tarball import JAVASCRIPT, Tarball
 
 _ENDINGS = ("", ".js", ".json", ".node", "/index.js", "/package.json")
 _SPECIFIER = re.compile(r"""(?:from|import|require)\s*\(?\s*["']([\w@.][^"'\s]*)["']""")

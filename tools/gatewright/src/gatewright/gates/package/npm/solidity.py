@@ -44,7 +44,7 @@ def _sources(tarball: Tarball, promise: Promise) -> list[str]:
 
 
 def _pinned_solc(package: Package | None) -> str | None:
-    profile = package.foundry_toml.get("profile", {}).get("default", {}) if package else {}
+    profile = package.default_profile if package else {}
     pin = str(profile.get("solc") or profile.get("solc_version"))
     return pin if re.fullmatch(r"[\d.]+", pin) else None
 

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from gatewright.core.errors import UsageError
 from gatewright.core.files import parse_json
+from gatewright.core.manifests import leaves
 from gatewright.gates.package.archive import Archive
 
 JAVASCRIPT = (".js", ".cjs", ".mjs")
@@ -134,15 +135,6 @@ class Tarball(NamedTuple):
         keys = [key for key in self.subpaths if "*" in key and _star(key, subpath)]
         key = max(keys, key=lambda key: (key.index("*"), len(key)))
         return _fill(self.subpaths[key], _star(key, subpath))
-
-
-def leaves(target: Any) -> Iterator[str]:
-    """Every path under a part of an exports map."""
-    if isinstance(target, str):
-        yield target
-    elif isinstance(target, dict | list):
-        for inner in target.values() if isinstance(target, dict) else target:
-            yield from leaves(inner)
 
 
 def matches(pattern: str, files: Collection[str]) -> list[str]:
