@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gatewright.core.files import read_text
 from gatewright.core.manifests import npm_name
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import SCRIPTS, Package
 
 
 class _Language(NamedTuple):
@@ -21,8 +21,8 @@ class _Language(NamedTuple):
     dynamic: re.Pattern[str]
 
 
-_SCRIPTS = _Language(
-    (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+_JAVASCRIPT = _Language(
+    SCRIPTS,
     re.compile(r"""(?:\bfrom|\bimport|\b(?:require|import|mock|doMock|importActual)\s*\()\s*["']([^"'\n]+)["']"""),
     re.compile(
         r"""\b(?:import|require)\s*\(\s*[^"'\s]|import\.meta\.glob|["'](?:node:)?(?:fs|child_process|worker_threads|module|vm)\b|\bexeca\b"""
@@ -41,7 +41,7 @@ _LANGUAGES = (
             r"\b(?:importlib|__import__|pkgutil|runpy|subprocess|importorskip|patch|setattr|open|read_text|read_bytes|exec\w*|system|popen|spawn\w*|multiprocessing)\b"
         ),
     ),
-    _SCRIPTS,
+    _JAVASCRIPT,
 )
 # Loaded by the runner, without any test importing them.
 _IMPLICIT = re.compile(r"(config|setup|conftest|plugin|workspace|__mocks__/)[^/]*(?<!\.sol)$", re.IGNORECASE)
@@ -85,7 +85,7 @@ def _importers(package: Package, sources: dict[str, _Language]) -> tuple[dict[st
         for imported in (*(each for word in words for each in by_name.get(word, ())), *_packages_above(file)):
             importers[imported].add(file)
         if language.dynamic.search(text) or (
-            language is _SCRIPTS and any(_is_unknown(package, s, by_name) for s in specifiers)
+            language is _JAVASCRIPT and any(_is_unknown(package, s, by_name) for s in specifiers)
         ):
             dynamic.add(file)
     return importers, dynamic

@@ -8,14 +8,14 @@ from pathlib import Path
 from gatewright.core import environment, process
 from gatewright.core.errors import GatewrightError, UsageError
 from gatewright.core.run import Run
-from gatewright.core.workspace import Kind, Package
+from gatewright.core.workspace import SCRIPTS, Kind, Package
 from gatewright.engines.report import Check, NotRun
 from gatewright.gates import selection
 from gatewright.gates.verdict import Skip, Verdict, listing
 
 SUFFIXES: dict[Kind, tuple[str, ...]] = {
     "forge": (".sol",),
-    "node": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+    "node": SCRIPTS,
     "python": (".py", ".pyi"),
 }
 _NOTHING_READ = re.compile(r"nothing to (lint|format|compile)|Checked 0 files|No Python files found", re.IGNORECASE)

@@ -8,18 +8,17 @@ from typing import NamedTuple
 
 from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
-from gatewright.core.workspace import Kind, Package
+from gatewright.core.workspace import SCRIPTS, Kind, Package
 from gatewright.engines.catalogue import catalogue
 from gatewright.gates.coverage.model import Language
 from gatewright.gates.patterns import TEST_FILES, TEST_FOLDERS
 
-SCRIPT_SUFFIXES = ("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs")
 GENERATED, EXCLUDED = "generated", "in `exclude`"
 
 _LANGUAGES: dict[str, tuple[Language, Kind]] = {
-    "sol": ("solidity", "forge"),
-    "py": ("python", "python"),
-    **dict.fromkeys(SCRIPT_SUFFIXES, ("typescript", "node")),
+    ".sol": ("solidity", "forge"),
+    ".py": ("python", "python"),
+    **dict.fromkeys(SCRIPTS, ("typescript", "node")),
 }
 # Relative to the package, in .gitignore syntax.
 _LEFT_OUT = {
@@ -87,7 +86,7 @@ class Scope:
 
 def language_of(package: Package, file: str) -> Language | None:
     """None unless the file is source code of a kind that its package is."""
-    found = _LANGUAGES.get(posixpath.splitext(file)[1][1:])
+    found = _LANGUAGES.get(posixpath.splitext(file)[1])
     return found[0] if found and found[1] in package.kinds else None
 
 

@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from gatewright.core import files
 from gatewright.core.errors import CouldNotRun
 from gatewright.core.run import Run
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import SCRIPTS, Package
 from gatewright.engines.report import Check
 from gatewright.engines.runners.job import Extras, Job
 from gatewright.engines.runners.vitest import literal_glob, root_of, version_of
 from gatewright.gates.coverage.model import Coverage, File, Points
 from gatewright.gates.coverage.probes.probe import Probe, report_text
-from gatewright.gates.coverage.scope import SCRIPT_SUFFIXES, Scope
+from gatewright.gates.coverage.scope import Scope
 
-_ANY_SCRIPT = f"*.{{{','.join(SCRIPT_SUFFIXES)}}}"
+_ANY_SCRIPT = f"*.{{{','.join(suffix[1:] for suffix in SCRIPTS)}}}"
 _NO_PROVIDER = re.compile(r"Cannot find (?:dependency|package) '(@vitest/coverage-\w+)'")
 _SETTINGS = {
     "enabled": "true",
