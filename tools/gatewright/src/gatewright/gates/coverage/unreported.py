@@ -10,7 +10,7 @@ from gatewright.engines.report import NotRun
 from gatewright.gates.coverage.model import Coverage, Language
 from gatewright.gates.coverage.scope import Scope, source_text
 
-_SLASHES = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(declared.COMMENT_OR_STRING, re.DOTALL)
 _NO_CODE = re.compile(r"\s*(#|(pragma|import)\b|[\s{}()\[\];,]*$)")
 _SOLIDITY_BODY = re.compile(r"\b(function|modifier|constructor|receive|fallback)\b[^;{]{0,2000}\{\s*[^\s}]")
 _CONTRACT = re.compile(r"\b(contract|library)\s")
@@ -45,4 +45,4 @@ def _taken_for_tests(run: Run, scope: Scope) -> Iterator[NotRun]:
 
 
 def _without_comments(text: str, language: Language) -> str:
-    return text if language == "python" else _SLASHES.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return text if language == "python" else _COMMENT_OR_STRING.sub(lambda found: "\n" * found[0].count("\n"), text)

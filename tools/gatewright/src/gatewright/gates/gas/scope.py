@@ -106,15 +106,8 @@ class Scope:
     def _declared(self) -> dict[str, dict[str, set[str]]]:
         """The test functions of each contract of each test file."""
         contracts = {path: declared.contracts(source) for path, source in self._sources.items()}
-        by_name = defaultdict(list)
-        for contract in (contract for in_file in contracts.values() for contract in in_file):
-            by_name[contract.name].append(contract)
         test_files = {*(file.path for file in self._known.of("forge")), *self._known.set_aside}
-        return {
-            path: {each.name: declared.with_inherited(each, by_name) for each in in_file if each.deployable}
-            for path, in_file in contracts.items()
-            if path in test_files
-        }
+        return {path: tests for path, tests in declared.deployable_tests(contracts).items() if path in test_files}
 
     @cached_property
     def _homes(self) -> dict[str, list[tuple[str, str, set[str]]]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gatewright.engines import declared
 
-_COMMENT_OR_TEXT = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')""", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(declared.COMMENT_OR_STRING, re.DOTALL)
 _TOKEN = re.compile(
     r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?P<end>[{};])"""
     r"|\b(?:contract|library|interface)\s+(?P<scope>[\w$]+)|\b(?:function|modifier)\s+(?P<routine>[\w$]+)"
@@ -47,7 +47,7 @@ class Suite(NamedTuple):
 
 
 def without_comments(source: str) -> str:
-    return _COMMENT_OR_TEXT.sub(lambda found: found[1] or " ", source)
+    return _COMMENT_OR_STRING.sub(lambda found: " " if found[0].startswith("/") else found[0], source)
 
 
 class Project:
