@@ -10,7 +10,6 @@ import msgspec
 from gatewright.core import files
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
-from gatewright.core.toolchain import solc
 from gatewright.core.workspace import Package
 from gatewright.engines.forge import Forge
 
@@ -68,10 +67,9 @@ class Build:
     @cached_property
     def _paths(self) -> dict[str, list[Path]]:
         """From forge's own index, since `out/` also keeps what earlier builds made."""
-        index = self.package.path / self.forge.config["cache_path"] / "solidity-files-cache.json"
-        sources = files.read_json(index, _Index).files if index.exists() else {}
         forge = self.forge
-        versions = {each.version for each in solc.compilers(forge.run, self.package.path, forge.config, forge.env)}
+        sources = files.read_json(forge.index, _Index).files if forge.index.exists() else {}
+        versions = {each.version for each in forge.compilers}
         found = {
             f"{path}:{contract}": [forge.out / built.path for built in _current(path, by_version, versions)]
             for path, source in sources.items()

@@ -6,7 +6,6 @@ from typing import Any
 
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
-from gatewright.core.toolchain import solc
 from gatewright.core.workspace import Package
 from gatewright.engines.forge import Forge
 from gatewright.gates.gas import subjects
@@ -38,8 +37,7 @@ def differences(recorded: Mapping[str, Any], now: Mapping[str, Any]) -> list[str
 
 
 def _of_forge(forge: Forge) -> Settings:
-    compilers = solc.compilers(forge.run, forge.package.path, forge.config, forge.env)
-    tools = {"forge": forge.tool.version, "solc": ", ".join(each.version for each in compilers)}
+    tools = {"forge": forge.tool.version, "solc": ", ".join(each.version for each in forge.compilers)}
     return {**tools, **{key: forge.config.get(key) for key in _KEYS}}
 
 

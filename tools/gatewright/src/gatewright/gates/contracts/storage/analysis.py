@@ -8,7 +8,6 @@ import msgspec
 
 from gatewright.core import environment, files, process
 from gatewright.core.errors import CouldNotRun, UsageError
-from gatewright.core.toolchain import solc
 from gatewright.core.toolchain.tool import Tool
 from gatewright.gates.contracts.artifacts import Build
 from gatewright.gates.contracts.storage import namespaces
@@ -56,8 +55,7 @@ def _metadata(build: Build, id: str) -> _Metadata:
 class _Compiler:
     def __init__(self, build: Build, version: str, settings: Mapping[str, Any]) -> None:
         forge = build.forge
-        tools = solc.compilers(forge.run, build.package.path, forge.config, forge.env)
-        self._tool: Tool = next(tool for tool in tools if tool.version == version)
+        self._tool: Tool = next(tool for tool in forge.compilers if tool.version == version)
         self._env, self._settings = environment.for_tests(forge.run, build.package.path), settings
 
     def analyse(self, sources: Mapping[str, str]) -> tuple[_Output, Syntax]:

@@ -72,9 +72,4 @@ class ForgeProbe(Probe):
 
 def _without_memory(forge: Forge, folder: Path) -> dict[str, str]:
     """Inputs that the fuzzer kept from earlier runs would make the figures depend on the machine."""
-    return {
-        f"FOUNDRY_{kind}_{key}".upper(): str(folder / kind / key)
-        for kind in ("fuzz", "invariant")
-        for key in ("failure_persist_dir", "corpus_dir")
-        if forge.config[kind].get(key)
-    }
+    return {name: str(folder / name.lower()) for name in forge.fuzz_folders}
