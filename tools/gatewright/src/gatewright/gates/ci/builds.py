@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator
-from hashlib import sha256
 
 from gatewright.core import files
 from gatewright.core.run import Run
@@ -23,11 +22,8 @@ def folders(run: Run) -> list[str]:
 def digest(run: Run) -> str:
     """Changes when there is something new to compile or deploy."""
     hook = run.config.chain.deploy
-    content = sha256()
-    for name in filter(files.matcher((*_INPUTS, *(hook.inputs if hook else ()))), run.workspace.files):
-        if (run.root / name).is_file():
-            content.update(repr(name).encode() + sha256((run.root / name).read_bytes()).digest())
-    return content.hexdigest()[:20]
+    is_input = files.matcher((*_INPUTS, *(hook.inputs if hook else ())))
+    return files.digest(run.root, filter(is_input, run.workspace.files))[:20]
 
 
 def _forge_folders(run: Run) -> Iterator[str]:

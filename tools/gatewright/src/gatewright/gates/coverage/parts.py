@@ -44,11 +44,9 @@ def store(run: Run, shard: Shard, digest: str, measurement: Measurement) -> None
 
 
 def inputs(run: Run, scope: Scope) -> str:
-    digest = hashlib.sha256(msgspec.json.encode(run.config))
     manifests = [package.from_root("foundry.toml") for package in run.workspace.of_kind("forge")]
-    for path in sorted([*scope.sources, *scope.left_out, *manifests]):
-        digest.update(msgspec.json.encode(path) + hashlib.sha256((run.root / path).read_bytes()).digest())
-    return digest.hexdigest()
+    sources = files.digest(run.root, sorted([*scope.sources, *scope.left_out, *manifests]))
+    return hashlib.sha256(msgspec.json.encode([run.config, sources])).hexdigest()
 
 
 def merged(run: Run, scope: Scope) -> Measurement:
