@@ -106,10 +106,7 @@ def comment(run: Run, run_id: int = 0, evidence: str = "") -> None:
 def published(run: Run, release: Sequence[str] = (), wait: int = 0) -> int:
     """Run the package gate on the published versions."""
     from gatewright.faces import main
-    from gatewright.gates import execute
     from gatewright.gates.ci import published
 
     specs = " ".join(release).split()
-    done = execute.execute(published.step(run, specs), lambda staged: published.check(staged, specs, wait))
-    main.publish(done)
-    return done.verdict.exit_code
+    return main.one_step(published.step(run, specs), lambda staged: published.check(staged, specs, wait))

@@ -17,15 +17,13 @@ _REASON = "Why the scope is narrower or a floor lower. Recorded in the baseline.
 def check(run: Run, merge: bool = False) -> int:
     """Measure coverage, write lcov and HTML, and hold each package to its floors."""
     from gatewright.faces import main
-    from gatewright.gates import execute, plan
+    from gatewright.gates import plan
     from gatewright.gates.coverage import gate
 
     step = plan.for_stage(run, "coverage.check")
     # With a filter or no floors it fails either way, but whoever asked for it by name wants the figures.
     step = step._replace(skip=None) if step.skip and step.skip.absent else step
-    done = execute.execute(step, lambda staged: gate.check(staged, merge=merge))
-    main.publish(done)
-    return done.verdict.exit_code
+    return main.one_step(step, lambda staged: gate.check(staged, merge=merge))
 
 
 @stage("coverage.update", merge=_MERGE, reason=_REASON)

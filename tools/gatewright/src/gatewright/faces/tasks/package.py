@@ -33,7 +33,7 @@ def gate(
     from functools import partial
 
     from gatewright.faces import main
-    from gatewright.gates import execute, package, plan
+    from gatewright.gates import package, plan
 
     step = plan.for_stage(run, "package.gate")
     if artifact or published:  # there is something to gate, whatever the workspace holds
@@ -47,6 +47,4 @@ def gate(
         strict=strict,
         esm_only=esm_only,
     )
-    done = execute.execute(step, check)
-    main.publish(done)
-    return done.verdict.exit_code
+    return main.one_step(step, check)
