@@ -263,3 +263,10 @@ def test_a_project_that_keeps_only_named_snapshots_gates_only_those(theirs, scri
     result = script("init", theirs.write({**FOUNDRY, "snapshots/A.json": {}, **others}).root)
     assert settings(theirs).get("gas") == expected
     assert "gas.check" in result.stdout and "gas.update" not in result.stdout
+
+
+def test_examples_are_named_until_they_are_ignored(theirs, script, source, unlocked):
+    theirs.write({"examples/python/main.py": "import ape\n"})
+    assert 'add "/examples/" to `ignore`' in script("init", theirs.root, "--dry-run").stdout
+    theirs.configure('ignore = ["/examples/"]')
+    assert "examples/" not in script("init", theirs.root, "--dry-run").stdout

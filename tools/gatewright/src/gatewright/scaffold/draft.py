@@ -9,6 +9,7 @@ from pathlib import Path
 from gatewright.core import files
 from gatewright.core.errors import UsageError
 from gatewright.core.workspace import LIBRARY
+from gatewright.gates.verdict import plural
 from gatewright.scaffold.gather import File
 
 
@@ -46,7 +47,7 @@ class Draft:
         verbs = {name: "change" if (self.root / name).exists() else "add" for name in sorted(self.pending)}
         yield from (f"{verb} {name}" for name, verb in verbs.items() if not name.startswith(f"{LIBRARY}/"))
         in_library = Counter(verb for name, verb in verbs.items() if name.startswith(f"{LIBRARY}/"))
-        yield from (f"{verb} {count} of the files in {LIBRARY}/" for verb, count in in_library.items())
+        yield from (f"{verb} {LIBRARY}/ ({plural(count, 'file')})" for verb, count in in_library.items())
 
     def check(self) -> None:
         for name in self.pending:

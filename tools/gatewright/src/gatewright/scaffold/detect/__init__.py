@@ -15,6 +15,7 @@ def survey(run: Run, summary: Summary) -> Findings:
     forge_settings.detect(findings, habits)
     chains.detect(findings, habits, tiers.detect(findings))
     packages.detect_other_runners(findings)
+    packages.detect_examples(findings)
     with findings.applied() as configured:
         summary.found[:0] = packages.describe(configured, findings)
         baselines.detect(configured, findings)

@@ -27,7 +27,7 @@ def _test_fail(findings: Findings, package: Package) -> None:
         findings.propose_for(package, exclude_tests=Extend(["testFail*"]))
         findings.tell(
             f"{package.name} has `testFail*` functions in {plural(len(contracts), 'contract')}. Foundry runs no test "
-            "of such a contract, so `exclude-tests` leaves those out. Rewrite them with `vm.expectRevert`."
+            "of such a contract, so `exclude-tests` leaves out those functions. Rewrite them with `vm.expectRevert`."
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node_manager, node_workspace
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import SCRIPTS, Package
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.tier_rules import TIERS
 from gatewright.gates import jobs
@@ -30,6 +30,17 @@ def detect_other_runners(findings: Findings) -> None:
             others = {file.path for file in known.files} - {*files}
             findings.propose_for(package, exclude_paths=Extend(cover(files, others)))
             findings.tell(f"{package.name} has no vitest to run {listing(files)}: `exclude-paths` leaves that out.")
+
+
+def detect_examples(findings: Findings) -> None:
+    """Whether they should be gated is the user's choice, so they are only named."""
+    code = [file for file in findings.run.workspace.files if file.endswith((".sol", ".py", *SCRIPTS))]
+    for folder in ("example/", "examples/"):
+        if any(file.startswith(folder) for file in code):
+            findings.tell(
+                f'The code in {folder} is gated like the rest. To leave it out, add "/{folder}" to `ignore` in '
+                "[tool.gatewright]."
+            )
 
 
 def describe(run: Run, findings: Findings) -> Iterator[str]:
