@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from gatewright.core.config import Config
 from gatewright.core.config.section import Lane, Tier
 from gatewright.core.config.stages import TierPatterns
 from gatewright.core.files import matcher
+from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 
 Runner = Literal["forge", "vitest", "pytest"]
@@ -28,6 +29,11 @@ _FORGE_TESTS: dict[Tier, tuple[str, ...]] = {"fork": ("testFork*",), "invariant"
 def lane_of(tier: Tier) -> Lane:
     lanes: dict[Tier, Lane] = {"fork": "external-readonly", "live": "live"}
     return lanes.get(tier, "hermetic")
+
+
+def as_tier(run: Run, tier: Tier, **options: Any) -> Run:
+    """The run with a tier's settings, in that tier's lane."""
+    return run.within(tier, lane_of(tier), **options)
 
 
 def stronger(one: Tier, other: Tier) -> Tier:

@@ -19,7 +19,7 @@ from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.engines.chain.client import POOL_VARIABLE
 from gatewright.engines.chain.pool import Pool
-from gatewright.engines.tier_rules import Runner, TierRules
+from gatewright.engines.tier_rules import Runner, TierRules, as_tier
 
 if TYPE_CHECKING:
     from gatewright.engines.fork.session import Session
@@ -50,7 +50,7 @@ class _ByTier(Pool):
     def _serve_forks(self) -> Session:
         from gatewright.engines.fork import session
 
-        run = self._run.within("fork", "external-readonly")
+        run = as_tier(self._run, "fork")
         if reason := session.unavailable(run):
             raise _Skip(reason)
         return run.cleanup.enter_context(session.serve(run))

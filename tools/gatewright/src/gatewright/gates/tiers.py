@@ -14,7 +14,7 @@ from gatewright.engines import loan
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.report import Check, NotRun
 from gatewright.engines.runners.job import Instrument, Job, Report, uninstrumented
-from gatewright.engines.tier_rules import lane_of
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates import jobs, selection
 from gatewright.gates.verdict import Skip, Verdict, count, summary
 
@@ -70,7 +70,7 @@ def check(run: Run, tier: Tier | None = None) -> Verdict:
 
 def measure(run: Run, tier: Tier, planned: Sequence[Job], instrument: Instrument = uninstrumented) -> Measured:
     """Run jobs under their tier's settings and lane, on the chains that the tier gets."""
-    run = run.within(tier, lane_of(tier))
+    run = as_tier(run, tier)
     if run.options.extra and len(runners := sorted({job.runner for job in planned})) > 1:
         raise UsageError(
             f"`{run.options.extra[0]}` would go to {' and '.join(runners)} alike.",

@@ -15,6 +15,7 @@ from gatewright.core.run import Run
 from gatewright.engines.chain.hook import checksummed
 from gatewright.engines.chain.node import Node
 from gatewright.engines.chain.recipe import recipe
+from gatewright.engines.tier_rules import as_tier
 
 if TYPE_CHECKING:
     from gatewright.engines.fork.session import Session
@@ -48,7 +49,7 @@ class Served(NamedTuple):
 def chain(run: Run, fork: str, port: int) -> Iterator[Served]:
     """Arguments after `--` are added to anvil's."""
     _require_free(port)
-    run = run.within("fork", "external-readonly") if fork else run.within("integration")
+    run = as_tier(run, "fork" if fork else "integration")
     with ExitStack() as stack:
         session = stack.enter_context(_serve(run, fork)) if fork else None
         plan = recipe(run, session.chains[fork] if session else None)

@@ -8,6 +8,7 @@ from gatewright.core.run import Run
 from gatewright.engines.anvil import Anvil
 from gatewright.engines.chain import hook as hooks
 from gatewright.engines.fork.endpoints import Endpoint
+from gatewright.engines.tier_rules import as_tier
 
 GENESIS_TIME = 1_750_000_000
 BLOCK_SECONDS = 12
@@ -20,7 +21,7 @@ class Origin:
         settings = run.config.fork[name]
         assert settings.origin
         # The fork tier's settings, whichever command asks, or each would find another's cache out of date.
-        self._run = run.within("fork", "external-readonly", forge_profile=None)
+        self._run = as_tier(run, "fork", forge_profile=None)
         self._name, self._hook, self._pin, self._cleanup = name, settings.origin, pin, cleanup
         self._args = ("--chain-id", str(settings.chain_id), "--timestamp", str(GENESIS_TIME), "--auto-impersonate")
 

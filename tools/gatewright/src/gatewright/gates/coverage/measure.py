@@ -10,6 +10,7 @@ from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.engines.report import Check, ForkUse
 from gatewright.engines.runners.job import Job
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates import jobs, tiers
 from gatewright.gates.coverage.model import Coverage, merge
 from gatewright.gates.coverage.probes.forge import ForgeProbe
@@ -45,7 +46,7 @@ def no_fork(run: Run) -> str | None:
         return None
     from gatewright.engines.fork import session
 
-    return session.unavailable(run.within("fork", "external-readonly"))
+    return session.unavailable(as_tier(run, "fork"))
 
 
 def measure(run: Run, scope: Scope) -> Measurement:

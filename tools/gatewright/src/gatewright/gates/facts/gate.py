@@ -11,6 +11,7 @@ from gatewright.core import files
 from gatewright.core.errors import CouldNotRun, GateFailed, UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.engines.report import Check
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates import selection
 from gatewright.gates.facts import declared, page, table
 from gatewright.gates.facts.declared import Fact
@@ -30,7 +31,7 @@ class Orders(NamedTuple):
 
 
 def refresh(run: Run, orders: Orders) -> Verdict:
-    run, writes = run.within("fork", "external-readonly"), not (orders.compare or orders.print_to)
+    run, writes = as_tier(run, "fork"), not (orders.compare or orders.print_to)
     pages = [each for each in page.find(run) if selection.of(run).in_paths(each.file)]
     surveys = [Survey(run, chain, facts) for chain, facts in _by_chain(run, pages, orders.chain).items()]
     for survey in surveys:

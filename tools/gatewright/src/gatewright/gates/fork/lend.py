@@ -15,6 +15,7 @@ from gatewright.engines.fork import endpoints, session
 from gatewright.engines.fork.session import Session
 from gatewright.engines.loan import Loan
 from gatewright.engines.report import Check
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates.verdict import Verdict
 
 _FOUNDRY: tuple[foundry.Name, ...] = ("forge", "cast", "anvil")
@@ -24,7 +25,7 @@ def check(run: Run) -> Verdict:
     """Passes if the command does, and the cache answered all that it asked."""
     if not (command := run.options.extra):
         raise UsageError("fork.exec got no command.", "Give one after `--`: invoke fork.exec -- cast block-number")
-    run = run.within("fork", "external-readonly")
+    run = as_tier(run, "fork")
     with session.serve(run) as fork:
         env = _environment(run, fork, command)
         result = process.run(_redirected(run, fork, command), env=env, timeout=None, terminal=True)

@@ -6,6 +6,7 @@ from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.engines.fork import prefetch, session, sources
 from gatewright.engines.report import Check, ForkUse
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates import jobs, tiers
 from gatewright.gates.verdict import Verdict
 
@@ -16,7 +17,7 @@ def check(run: Run) -> Verdict:
         raise UsageError("fork.warm fetches, so it cannot be offline.", "Drop --offline.")
     if reason := session.unavailable(run):
         return Verdict(outcome="skipped", reason=reason)
-    run = run.within("fork", "external-readonly")
+    run = as_tier(run, "fork")
     fetched = _prefetch(run)
     if not jobs.plan(run, "fork"):
         return replace(fetched, notes=[*fetched.notes, "No fork test is selected, so none was run."])

@@ -5,7 +5,7 @@ from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.report import NotRun
 from gatewright.engines.runners.job import Job
-from gatewright.engines.tier_rules import lane_of
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates import jobs, selection
 
 SNAPSHOT = ".gas-snapshot"
@@ -22,7 +22,7 @@ def measuring(run: Run, tier: Tier = "unit") -> Run:
     `--shard` and `--changed` choose whole packages: a part of a package cannot tell that a test is gone.
     """
     profile = run.options.forge_profile or run.within("gas.check").settings.forge_profile
-    return run.within(tier, lane_of(tier), shard=None, changed=False, seed=None, forge_profile=profile)
+    return as_tier(run, tier, shard=None, changed=False, seed=None, forge_profile=profile)
 
 
 def everywhere(run: Run) -> list[Package]:

@@ -10,7 +10,7 @@ from gatewright.core.run import Run
 from gatewright.engines.forge import Forge
 from gatewright.engines.report import Check
 from gatewright.engines.runners.job import Extras, Job
-from gatewright.engines.tier_rules import lane_of
+from gatewright.engines.tier_rules import as_tier
 from gatewright.gates.coverage import lcov
 from gatewright.gates.coverage.model import Coverage
 from gatewright.gates.coverage.probes.probe import Probe, report_text
@@ -29,7 +29,7 @@ class ForgeProbe(Probe):
 
     def extras(self, job: Job) -> Extras:
         settings, folder = self.run.config.coverage, self.run.scratch("forge-coverage")
-        forge = Forge(self.run.within(job.tier, lane_of(job.tier)), job.package)
+        forge = Forge(as_tier(self.run, job.tier), job.package)
         self._folders[folder] = job
         self.tools[job.package.name]["forge"] = forge.tool.version
         if forge.profile != "default":
