@@ -124,22 +124,27 @@ class Child:
         """The masked end of what it has printed so far."""
         return Result(0, *self._read(2 * _TAIL_BYTES), seconds=0, timed_out=False).output
 
-    def wait(self, timeout: float | None = DEFAULT_TIMEOUT) -> Result:
-        """Wait for its end, stopping it at the deadline."""
+    @contextmanager
+    def deadline(self, seconds: float | None, grace: float = GRACE_SECONDS) -> Iterator[threading.Event]:
+        """Stop it if the block takes longer than `seconds`. The event says whether it did."""
         late = threading.Event()
 
         def expire() -> None:
             late.set()
-            self.stop()
+            self.stop(grace)
 
-        # A timer, because `Popen.wait(timeout)` polls and adds up to 50 ms to every child.
-        deadline = threading.Timer(threading.TIMEOUT_MAX if timeout is None else timeout, expire)
-        deadline.daemon = True
-        deadline.start()
+        timer = threading.Timer(threading.TIMEOUT_MAX if seconds is None else seconds, expire)
+        timer.daemon = True
+        timer.start()
         try:
-            code = self._process.wait()
+            yield late
         finally:
-            deadline.cancel()
+            timer.cancel()
+
+    def wait(self, timeout: float | None = DEFAULT_TIMEOUT) -> Result:
+        """Wait for its end, stopping it at the deadline."""
+        with self.deadline(timeout) as late:  # `Popen.wait(timeout)` polls, and adds up to 50 ms to every child
+            code = self._process.wait()
         check_interrupted()
         return Result(code, *self._read(), seconds=time.monotonic() - self._started, timed_out=late.is_set())
 

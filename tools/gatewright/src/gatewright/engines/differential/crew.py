@@ -36,25 +36,15 @@ class Worker:
 
     def ask(self, method: str, *params: Any) -> Any:
         assert self._child.stdout
-        late = threading.Event()
-
-        def expire() -> None:
-            late.set()
-            self._child.stop(grace=0)
-
-        watchdog = threading.Timer(self._limit, expire)
-        watchdog.daemon = True
-        watchdog.start()
-        try:
-            self.tell((method, params))
-            answer = pickle.load(self._child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            process.check_interrupted()
-            slow = f"gave no answer for {self._limit:g} s. If it is only slow, raise `timeout`."
-            problem = f"A worker {slow if late.is_set() else 'ended in the middle of its work.'}"
-            raise CouldNotRun(problem, output=self._child.tail()) from None
-        finally:
-            watchdog.cancel()
+        with self._child.deadline(self._limit, grace=0) as late:
+            try:
+                self.tell((method, params))
+                answer = pickle.load(self._child.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                process.check_interrupted()
+                slow = f"gave no answer for {self._limit:g} s. If it is only slow, raise `timeout`."
+                problem = f"A worker {slow if late.is_set() else 'ended in the middle of its work.'}"
+                raise CouldNotRun(problem, output=self._child.tail()) from None
         if isinstance(answer, GatewrightError):
             answer.output = answer.output or (self._child.tail() if isinstance(answer, CouldNotRun) else "")
             raise answer
