@@ -30,6 +30,10 @@ class CouldNotRun(GatewrightError):
 
     exit_code = 3
 
+    @classmethod
+    def of_system(cls, error: OSError) -> "CouldNotRun":
+        return cls(f"{error}.", "Check free space and permissions.")
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, SIGTERM or SIGHUP arrived. Not an `Exception`, so no handler swallows it by accident."""

@@ -87,6 +87,10 @@ def parse_stored(text: str, shape: type[T], source: object, *, schema: int) -> T
     return parse_json(text, shape, source)
 
 
+def read_stored(path: Path, shape: type[T], *, schema: int) -> T:
+    return parse_stored(read_text(path), shape, path, schema=schema)
+
+
 def digest(root: Path, names: Iterable[str]) -> str:
     """Of these names under `root`, in order, and of what each holds."""
     whole = hashlib.sha256()

@@ -35,7 +35,7 @@ def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return CouldNotRun.exit_code
     except OSError as error:
-        terminal.complain(CouldNotRun(f"{error}.", "Check free space and permissions."))
+        terminal.complain(CouldNotRun.of_system(error))
         return CouldNotRun.exit_code
     except Interrupted as interruption:
         print("interrupted", file=sys.stderr)

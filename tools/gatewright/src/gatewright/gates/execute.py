@@ -76,7 +76,7 @@ def _verdict(step: Step, gate: Gate) -> Verdict:
     except GatewrightError as error:
         return Verdict.of_error(error)
     except OSError as error:
-        return Verdict.of_error(CouldNotRun(f"{error}.", "Check free space and permissions."))
+        return Verdict.of_error(CouldNotRun.of_system(error))
     except (Exception, SystemExit) as error:  # a gate that exits with 0 must not end the run green
         reason = f"The gate crashed with {error!r}."
         return Verdict(outcome="error", reason=reason, output=traceback.format_exc())

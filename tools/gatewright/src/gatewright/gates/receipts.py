@@ -60,7 +60,7 @@ def write(run: Run, verdict: Verdict, seconds: float) -> None:
 
 
 def read(path: Path) -> Receipt:
-    return files.parse_stored(files.read_text(path), Receipt, path, schema=SCHEMA)
+    return files.read_stored(path, Receipt, schema=SCHEMA)
 
 
 def _receipt(run: Run, verdict: Verdict, seconds: float) -> Receipt:

@@ -35,7 +35,7 @@ def digest(content: bytes) -> str:
 def read(root: Path) -> Record | None:
     if not (path := root / FILE).exists():
         return None
-    record = files.parse_stored(files.read_text(path), Record, path, schema=SCHEMA)
+    record = files.read_stored(path, Record, schema=SCHEMA)
     for name in (*record.files, *record.renamed.values()):
         if not name.startswith((f"{LIBRARY}/", ".github/")) or ".." in name.split("/"):
             raise UsageError(f"{path} lists `{name}`, which Gatewright never writes.", "Restore it from git.")

@@ -67,7 +67,7 @@ def _read(path: Path) -> Deployment | None:
     if not path.exists():
         return None
     with suppress(UsageError, ValueError, EOFError, OSError, zlib.error):
-        stored = files.parse_stored(files.read_text(path), Deployment, path, schema=SCHEMA)
+        stored = files.read_stored(path, Deployment, schema=SCHEMA)
         unpack(stored.state)
         path.touch()
         return stored

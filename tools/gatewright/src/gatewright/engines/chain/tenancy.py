@@ -125,4 +125,4 @@ def _files_at_fault() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CouldNotRun(f"{error}.", "Check free space and permissions.") from None
+        raise CouldNotRun.of_system(error) from None

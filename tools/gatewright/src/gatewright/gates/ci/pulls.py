@@ -75,7 +75,7 @@ def figures(receipt: Path) -> list[Table]:
         return []
     if receipt.stat().st_size > _LARGEST_RECEIPT:
         raise UsageError(f"{receipt} is over the limit of {_LARGEST_RECEIPT >> 20} MiB.", "See the run's summary.")
-    return files.parse_stored(files.read_text(receipt), _Evidence, receipt, schema=receipts.SCHEMA).details.figures
+    return files.read_stored(receipt, _Evidence, schema=receipts.SCHEMA).details.figures
 
 
 def workflow_run(run_id: int) -> WorkflowRun:

@@ -52,7 +52,7 @@ def inputs(run: Run, scope: Scope) -> str:
 def merged(run: Run, scope: Scope) -> Measurement:
     """Subfolders are searched too, since CI may unpack each shard's artifact into its own."""
     paths = sorted(folder(run).rglob("*.json"))
-    stored = [files.parse_stored(files.read_text(path), Part, path, schema=SCHEMA) for path in paths]
+    stored = [files.read_stored(path, Part, schema=SCHEMA) for path in paths]
     return _combined([part.measurement for part in whole_set(stored, run.git.commit, inputs(run, scope))])
 
 
