@@ -43,6 +43,11 @@ class Package:
         """One of this package's files as a path in the repository."""
         return f"{self.folder}/{file}" if self.folder else file
 
+    @property
+    def upwards(self) -> list[Path]:
+        """Its folder, then each above it as far as the root: where a tool looks for its configuration."""
+        return [self.path, *self.path.parents[: len(Path(self.folder).parts)]]
+
     @cached_property
     def foundry_toml(self) -> dict[str, Any]:
         return manifests.foundry_toml(self.path) if "forge" in self.kinds else {}

@@ -46,11 +46,11 @@ def _solidity(run: Run, package: Package, files: list[str]) -> Iterator[Check | 
     forge = Forge(run, package)
     manifests = (package.package_json, run.workspace.owner_of("").package_json)
     installed = {name for manifest in manifests for name in manifest.get("devDependencies") or ()}
-    if "prettier-plugin-solidity" in installed and _configured_in(run, package, _PRETTIER):
+    if "prettier-plugin-solidity" in installed and _configured_in(package, _PRETTIER):
         yield _directly(run, package, _PRETTIER, files, "prettier (Solidity)")
     else:
         yield _formatted(package, forge.call("fmt", "--check"))
-    if "solhint" in installed and _configured_in(run, package, _SOLHINT):
+    if "solhint" in installed and _configured_in(package, _SOLHINT):
         yield _directly(run, package, _SOLHINT, [file for file in files if file.startswith(f"{forge.config['src']}/")])
     yield static.judged(package, "forge lint", forge.call("lint", "--deny=warnings", env=forge.own_build("lint")))
 
@@ -62,7 +62,7 @@ def _formatted(package: Package, result: process.Result) -> Check:
 
 
 def _javascript(run: Run, package: Package, files: list[str]) -> Iterator[Check | NotRun]:
-    configured = [linter for linter in _NODE_LINTERS if _configured_in(run, package, linter)]
+    configured = [linter for linter in _NODE_LINTERS if _configured_in(package, linter)]
     yield from (_directly(run, package, linter, files) for linter in configured)
     if configured in ([], [_PRETTIER]):
         yield from _by_script(run, package, formatted=bool(configured))
@@ -71,7 +71,7 @@ def _javascript(run: Run, package: Package, files: list[str]) -> Iterator[Check 
 def _directly(run: Run, package: Package, linter: _Linter, files: list[str], id: str = "") -> Check:
     from gatewright.core.toolchain import node
 
-    tools, home = node.environment(run, package), _configured_in(run, package, linter) or package.path
+    tools, home = node.environment(run, package), _configured_in(package, linter) or package.path
     if not (command := tools.command(linter.name)):
         return Check(package.name, linter.name, "error", f"{linter.name} is configured, but is no dependency. Add it.")
     paths = [(package.path / file).relative_to(home) for file in files]
@@ -104,15 +104,14 @@ def _writes(name: str, scripts: Mapping[str, str]) -> bool:
     return bool(_WRITES.search(scripts[name])) or any(_writes(each, others) for each in called if each in others)
 
 
-def _configured_in(run: Run, package: Package, linter: _Linter) -> Path | None:
-    folders = (folder for folder in (package.path, *package.path.parents) if folder.is_relative_to(run.root))
-    return next((folder for folder in folders if any(any(folder.glob(name)) for name in linter.configs)), None)
+def _configured_in(package: Package, linter: _Linter) -> Path | None:
+    return next((folder for folder in package.upwards if any(any(folder.glob(name)) for name in linter.configs)), None)
 
 
 def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:
     from gatewright.core.toolchain import python
 
-    venv = python.environment(run, package if "python" in package.kinds else run.workspace.owner_of(""))
+    venv = python.nearest_environment(run, package)
     for tool, args, remedy in (
         ("ruff check", ["check", "--no-fix"], "`ruff check --fix` corrects some of these."),
         ("ruff format", ["format", "--check"], "Run `ruff format`."),

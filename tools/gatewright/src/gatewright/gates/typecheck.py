@@ -59,7 +59,7 @@ def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:
     is_test = matcher((*patterns.TEST_FOLDERS, *patterns.TEST_FILES, *patterns.PYTEST_FILES))
     if not (sources := [file for file in files if not is_test(file)]):
         return
-    venv = python.environment(run, package if "python" in package.kinds else run.workspace.owner_of(""))
+    venv = python.nearest_environment(run, package)
     cache = run.state / "mypy" / package.name
     chooses_files = {"files", "packages", "modules"} & package.pyproject.get("tool", {}).get("mypy", {}).keys()
     argv = [*venv.command("mypy"), f"--cache-dir={cache}", *([] if chooses_files else ["--", *sources])]

@@ -56,6 +56,11 @@ def environment(run: Run, package: Package) -> PythonEnv:
     return found
 
 
+def nearest_environment(run: Run, package: Package) -> PythonEnv:
+    """The package's own if it is a Python package, else the root's."""
+    return environment(run, package if "python" in package.kinds else run.workspace.owner_of(""))
+
+
 def is_installed(run: Run, package: Package) -> bool:
     _, installer = _plan(run, package)
     return installer is None or installer.tracker.is_fresh()

@@ -17,7 +17,7 @@ from gatewright.core.workspace import Package
 from gatewright.engines import loan
 from gatewright.engines.differential import sdks
 from gatewright.engines.differential.records import Order, Outline, Sdk
-from gatewright.engines.runners.pytest import library_alone
+from gatewright.engines.runners.pytest import with_library
 
 # Fewer do not win back the second that a worker spends on imports.
 _CASES_PER_WORKER = 100
@@ -105,8 +105,7 @@ class Crew:
 
     def _start(self, seat: int, interpreter: str) -> Worker:
         run = self._run
-        env = {**environment.for_tests(run), **self.loan.env, "PYTHONHASHSEED": "0"}
-        env["PYTHONPATH"] = ":".join(filter(None, [env.get("PYTHONPATH"), str(library_alone(run))]))
+        env = with_library(run, {**environment.for_tests(run), **self.loan.env, "PYTHONHASHSEED": "0"})
         argv = [interpreter, "-P", "-m", "gatewright.engines.differential.worker", self._preload]
         child = self._cleanup.enter_context(process.Child(argv, env=env, cwd=run.root, streams="pipe"))
         self._workers[seat, interpreter] = Worker(child, run.config.differential.timeout)

@@ -48,7 +48,7 @@ def environment_of(run: Run, package: Package) -> dict[str, str]:
         env = node.path_with({**env, **Forge(run, package).env}, foundry.tool(run, "forge"))
     if "node" in package.kinds:
         env = node.environment(run, package).env(env)
-    return python.environment(run, package if "python" in package.kinds else run.workspace.owner_of("")).env(env)
+    return python.nearest_environment(run, package).env(env)
 
 
 def _filled(word: str, values: Mapping[str, str]) -> str:

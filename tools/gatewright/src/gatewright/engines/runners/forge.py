@@ -33,7 +33,6 @@ _OWNED = {
     *("--json", "--junit", "--md", "--list", "-l", "--allow-failure", "--watch", "-w", "--root", "--config-path"),
     *("--fuzz-seed", "--fork-url", "--rpc-url", "-f", "-r", "--use", "--gas-snapshot-emit", "--summary"),
 }
-_CONFIG_FILTERS = [f"{sense}_{what}" for sense in ("match", "no_match") for what in ("test", "contract", "path")]
 _OUTCOMES: dict[str, CheckOutcome] = {"Success": "passed", "Failure": "failed", "Skipped": "skipped"}
 _UNITS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _NOTHING_FOUND = re.compile("no tests (match|found)|nothing to compile", re.IGNORECASE)
@@ -72,7 +71,7 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
         "invariant_depth": forge.config["invariant"]["depth"],
         "isolate": forge.config["isolate"],
     }
-    filters = [f"{key} = {forge.config[key]!r}" for key in _CONFIG_FILTERS if forge.config.get(key)]
+    filters = [f"{key} = {forge.config[key]!r}" for key in forge_filter.IN_CONFIG if forge.config.get(key)]
     not_run = [NotRun(f"{job.package.name}: {each}", "a filter in foundry.toml") for each in filters]
     return Report(job, [*_checks(run, job, results), *problems], details, results, not_run)
 

@@ -10,6 +10,8 @@ from gatewright.engines.catalogue import catalogue
 from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import TierRules
 
+# The keys of foundry.toml that filter tests.
+IN_CONFIG = [f"{sense}_{what}" for sense in ("match", "no_match") for what in ("test", "contract", "path")]
 _FLAGS = {
     "--match-test": "match_test",
     "--mt": "match_test",

@@ -1,6 +1,7 @@
 """Runs a job with pytest, in the package's environment."""
 
 import json
+import os
 from pathlib import Path
 
 import msgspec
@@ -87,8 +88,7 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str], report: Pa
         "GATEWRIGHT_PYTEST_ORDERS": str(orders),
         "PYTHONHASHSEED": str(run.seed % 2**32),
     }
-    settings = venv.env({**environment_for(run, job), **ours, **env})
-    settings["PYTHONPATH"] = ":".join(filter(None, [settings.get("PYTHONPATH"), str(library_alone(run))]))
+    settings = with_library(run, venv.env({**environment_for(run, job), **ours, **env}))
     plugins = ["-p", "gatewright.faces.pytest_tier", "-p", "gatewright.faces.pytest_plugin"]
     start = ["tests"] if not package.folder and not pytest_settings(package)["testpaths"] else []
     argv = [*venv.command("pytest"), *plugins, f"--rootdir={package.path}", "-q", "--tb=short", *args, *start]
@@ -116,15 +116,16 @@ def _orders(run: Run, job: Job, report: Path) -> dict[str, object]:
     }
 
 
-def library_alone(run: Run) -> Path:
-    """A folder for PYTHONPATH that holds the plugins, and none of the library's dependencies."""
+def with_library(run: Run, env: dict[str, str]) -> dict[str, str]:
+    """`env` with the library last on PYTHONPATH, and none of its dependencies."""
 
     def link() -> Path:
         folder = run.scratch("plugins")
         (folder / "gatewright").symlink_to(Path(gatewright.__file__).parent)
         return folder
 
-    return run.once("pytest plugins", link)
+    folders = [env.get("PYTHONPATH"), str(run.once("library alone", link))]
+    return {**env, "PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def _check(run: Run, job: Job, test: _Test) -> Check:

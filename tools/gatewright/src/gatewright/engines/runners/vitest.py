@@ -113,14 +113,15 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
     # With CI set, vitest fails on a missing snapshot instead of writing one into the tree.
     ours = {"NO_COLOR": "1", "CI": "true"}
     settings = workspace.env({**environment_for(run, job), **ours, **env})
-    return [*vitest, *args, f"--root={root_of(run, package)}", *script.of(package).vitest_args], settings
+    return [*vitest, *args, f"--root={root_of(package)}", *script.of(package).vitest_args], settings
 
 
-def root_of(run: Run, package: Package) -> Path:
+def root_of(package: Package) -> Path:
     """The package's folder, unless only a configuration above it runs its tests, as with `projects`."""
-    above = (folder for folder in (package.path, *package.path.parents) if folder.is_relative_to(run.root))
     configured = (
-        folder for folder in above if any(folder.glob("vite*.config.*")) or any(folder.glob("vitest.workspace.*"))
+        folder
+        for folder in package.upwards
+        if any(folder.glob("vite*.config.*")) or any(folder.glob("vitest.workspace.*"))
     )
     return package.path if "vitest" in script.of(package).text else next(configured, package.path)
 
@@ -138,7 +139,7 @@ def version_of(run: Run, package: Package) -> str:
 def _scope(run: Run, job: Job) -> list[str]:
     known = catalogue(run, job.package)
     others = sorted({*(file.path for file in known.of("vitest")), *known.set_aside} - set(job.files))
-    inside = job.package.path.relative_to(root_of(run, job.package))
+    inside = job.package.path.relative_to(root_of(job.package))
     filters = [] if job.strays and not inside.parts else [str(job.package.path / file) for file in job.files]
     if filters:  # vitest takes every file whose path contains a filter
         others = [other for other in others if any(file.lower() in other.lower() for file in job.files)]

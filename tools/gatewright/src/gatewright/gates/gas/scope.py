@@ -12,6 +12,7 @@ from gatewright.core.workspace import Package
 from gatewright.engines import declared
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.forge import Forge
+from gatewright.engines.runners import forge_filter
 from gatewright.engines.runners.forge import Results
 from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import TierRules
@@ -21,7 +22,6 @@ from gatewright.gates.gas.entry import Entry
 
 FILTERED = "filtered out"
 _BY_FOUNDRY_TOML = "filtered out by foundry.toml"
-_FILTER_KEYS = ("skip", *(f"{no}match_{what}" for no in ("", "no_") for what in ("test", "contract", "path")))
 _STRING = re.compile(r""""([^"\n]*)"|'([^'\n]*)'""")
 
 
@@ -95,7 +95,7 @@ class Scope:
     @cached_property
     def _has_own_filter(self) -> bool:
         config = Forge(subjects.measuring(self._run), self._package).config
-        return any(config.get(key) for key in _FILTER_KEYS)
+        return any(config.get(key) for key in ("skip", *forge_filter.IN_CONFIG))
 
     @cached_property
     def _sources(self) -> dict[str, str]:

@@ -105,7 +105,7 @@ class VitestProbe(Probe):
         ]
 
     def _include(self, package: Package) -> list[str]:
-        root = root_of(self.run, package)
+        root = root_of(package)
         if not version_of(self.run, package).startswith(("1.", "2.", "3.")):
             # A pattern finds unloaded files only where it points, but admits loaded ones anywhere in their path.
             inside = "".join(f"{literal_glob(part)}/" for part in package.path.relative_to(root).parts)
