@@ -62,7 +62,7 @@ def run_job(run: Run, job: Job, loan: Loan, instrument: Instrument) -> Report:
     forge = Forge(run, job.package)
     results, problems = _all_passes(forge, job, loan, instrument)
     silent = {*job.files} - {suite.rpartition(":")[0] for suite in results}
-    if silent and run.once(("hollow", job), lambda: forge.discard_hollow_build(silent)):
+    if bool(silent) and run.once(("hollow", job), lambda: forge.discard_hollow_build(silent)):
         results, problems = _all_passes(forge, job, loan, instrument, again=True)
     details = {
         "profile": forge.profile,
