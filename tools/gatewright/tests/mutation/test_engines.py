@@ -163,6 +163,7 @@ def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
           expect(globalThis.spoiled).toBe(false);
         });
     """
+    repo.write({"vitest.config.js": "export default {};"})  # so that vitest's root is above the package
     lend_vitest(repo, "sdk").write({"sdk/src/fees.ts": source, "sdk/test/a.test.ts": tests})
     assert results(perform(repo, "update")) == {
         "LIMIT = 100 -> LIMIT = 101": "caught fast",

@@ -106,7 +106,8 @@ def test_a_registered_survivor_that_is_caught_fails_until_the_update(reviewed):
 def test_a_partial_update_keeps_reasons_and_what_it_did_not_measure(reviewed):
     before = entries(revise(reviewed, GAP, status="equivalent"))
     reviewed.write({"src/other.py": "def f(a):\n    return not a\n"})
-    perform(reviewed, "update", path=("src/other.py",))
+    assert "still lacks 1 site" in "".join(perform(reviewed, "update", path=("src/fees.py",)).notes)
+    assert "still lacks" not in "".join(perform(reviewed, "update", path=("src/other.py",)).notes)
     assert entries(reviewed).items() > before.items()
     (reviewed.root / "src/other.py").unlink()
     perform(reviewed, "update")

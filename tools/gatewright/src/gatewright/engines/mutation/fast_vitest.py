@@ -21,5 +21,5 @@ class Engine(Served):
         server, _ = (
             shutil.copy(Path(__file__).with_name(f"vitest_{name}.mjs"), folder) for name in ("server", "runner")
         )
-        _, env = vitest.command(run, job, [], {})
-        return [str(node.runtime(run).path), str(server), str(job.package.path / files[0])], env
+        argv, env = vitest.command(run, job, [first := str(job.package.path / files[0])], {})
+        return [str(node.runtime(run).path), str(server), *argv[argv.index(first) :]], env

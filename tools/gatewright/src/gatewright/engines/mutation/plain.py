@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
@@ -16,13 +16,17 @@ from gatewright.engines.mutation import defects, sites
 from gatewright.engines.mutation.mutant import Mutant, Outcome, Test
 from gatewright.engines.mutation.sandbox import Sandbox
 from gatewright.engines.report import Check, ForkUse
-from gatewright.engines.runners.job import Extras, Job, Report
+from gatewright.engines.runners.job import Extras, Instrument, Job, Report, uninstrumented
 
 # A mutant may take this many times as long as the unmutated tests, and the configured `timeout` more.
 PATIENCE = 3
 # Vite's words for a file that it cannot parse. vitest_runner.mjs has them too.
 _NOT_PARSED = re.compile("Transform failed|Parse failure|Failed to parse source")
 _FORGE_MEMORIES = [f"FOUNDRY_{kind}_FAILURE_PERSIST_DIR" for kind in ("FUZZ", "INVARIANT")]
+
+
+# Builds what a job's tests use of other packages, as its tier does.
+Prepare = Callable[[Run, Job, Instrument], Instrument]
 
 
 class Trial(NamedTuple):
@@ -45,13 +49,19 @@ class Trial(NamedTuple):
 
 
 class Plain:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, prepare: Prepare) -> None:
+        self._run, self._prepare = run, prepare
         self.fork_use: list[ForkUse] = []
 
     def baseline(self, sandbox: Sandbox, job: Job) -> Trial:
         """The unmutated job, run once. It must pass."""
         return self._run.once(("unmutated", job), lambda: self._passing(sandbox, job))
+
+    def refresh(self, sandbox: Sandbox, job: Job) -> None:
+        """Rebuild what the job uses: an earlier mutant may be in those artifacts."""
+        run, job = sandbox.run_for(job)
+        with run:
+            self._prepare(run, job, uninstrumented)
 
     def judge(self, sandbox: Sandbox, mutant: Mutant, ladder: Sequence[Job], recorded: Test | None) -> Outcome:
         """The first job that catches the mutant decides; for a defect, the first with a test that cites it."""
@@ -95,14 +105,16 @@ class Plain:
     def _trial(self, sandbox: Sandbox, job: Job, mutant: Mutant | None, limit: float | None) -> Trial:
         run, job = sandbox.run_for(job)
         with run, sandbox.planted(mutant):
+            started = time.monotonic()
             try:
-                compiling = _build(run, job, mutant)
+                _build(run, job, mutant)
+                instrument = self._prepare(run, job, lambda job: _extras(run, job, mutant))
             except GateFailed as error:
                 return Trial(unbuilt=Check.of_error(job.package.name, job.runner, error))
             if limit and job.tier in loan.FOR_TIER:  # a deploy script compiles a mutated contract again
-                limit += PATIENCE * compiling
+                limit += PATIENCE * (time.monotonic() - started)
             with loan.chains(run, loan.FOR_TIER.get(job.tier)) as lent:
-                trial = _tests(run, job, lent, _extras(run, job, mutant), limit)
+                trial = _tests(run, job, lent, instrument, limit)
         self.fork_use += lent.usage()
         return trial._replace(fault=next(iter(lent.faults()), None))
 
@@ -124,16 +136,14 @@ def forgetful(run: Run, job: Job) -> dict[str, str]:
     return {name: str(folder / name) for name in (*_FORGE_MEMORIES, *corpora)}
 
 
-def _build(run: Run, job: Job, mutant: Mutant | None) -> float:
-    """Compile first, so that the tests' deadline is for the tests. Returns the seconds that it took."""
-    started = time.monotonic()
+def _build(run: Run, job: Job, mutant: Mutant | None) -> None:
+    """Compile first, so that the tests' deadline is for the tests."""
     if mutant and mutant.source.runner == "forge":
         Forge(run, run.workspace.owner_of(mutant.source.path)).build()
     if job.runner == "forge":
         Forge(run, job.package).build()
     elif job.runner == "vitest":
         build.node_siblings(run, job.package)
-    return time.monotonic() - started
 
 
 def _extras(run: Run, job: Job, mutant: Mutant | None) -> Extras:
@@ -143,10 +153,10 @@ def _extras(run: Run, job: Job, mutant: Mutant | None) -> Extras:
     return Extras(["--exitfirst"] if first_failure_is_enough else [])
 
 
-def _tests(run: Run, job: Job, lent: loan.Loan, extras: Extras, limit: float | None) -> Trial:
+def _tests(run: Run, job: Job, lent: loan.Loan, instrument: Instrument, limit: float | None) -> Trial:
     runner, started = import_module(f"gatewright.engines.runners.{job.runner}"), time.monotonic()
     try:
-        report: Report = runner.run_job(limited(run, limit), job, lent, lambda _: extras)
+        report: Report = runner.run_job(limited(run, limit), job, lent, instrument)
         checks = report.checks
     except CouldNotRun as error:
         checks = [Check.of_error(job.package.name, job.runner, error)]

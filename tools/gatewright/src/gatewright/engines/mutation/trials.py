@@ -46,9 +46,11 @@ class Measured(NamedTuple):
     fork: list[ForkUse]
 
 
-def measure(run: Run, cases: Sequence[Case]) -> Measured:
+def measure(run: Run, cases: Sequence[Case], prepare: plain.Prepare) -> Measured:
     _install(run, {job for case in cases for job in case.ladder})
-    court = _Court(run, cases if run.config.mutation.engine == "fast" else [c._replace(slow=True) for c in cases])
+    if run.config.mutation.engine == "plain":
+        cases = [case._replace(slow=True) for case in cases]
+    court = _Court(run, cases, prepare)
     return Measured(court.judge_all(), _totals(court.plain.fork_use))
 
 
@@ -67,8 +69,8 @@ class _Worker:
 
 
 class _Court:
-    def __init__(self, run: Run, cases: Sequence[Case]) -> None:
-        self.run, self.plain, self.cases = run, plain.Plain(run), cases
+    def __init__(self, run: Run, cases: Sequence[Case], prepare: plain.Prepare) -> None:
+        self.run, self.plain, self.cases = run, plain.Plain(run, prepare), cases
         self.idle: SimpleQueue[_Worker] = SimpleQueue()
         self.last_killer: dict[tuple[str, str], str] = {}
         self.tally, self.tallying, self.reported = Counter[str](), threading.Lock(), time.monotonic()
@@ -117,6 +119,7 @@ class _Court:
         if worker.job != job or not worker.engine:
             worker.close()
             baseline = self.plain.baseline(worker.sandbox, job)
+            self.plain.refresh(worker.sandbox, job)
             mutants = [case.mutant for case in self.cases if case.fast_job == job]
             module = import_module(f"gatewright.engines.mutation.fast_{job.runner}")
             worker.job, worker.engine = job, module.Engine(self.run, worker.sandbox, job, baseline, mutants)

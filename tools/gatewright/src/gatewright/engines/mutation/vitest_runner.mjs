@@ -2,7 +2,7 @@
 // A vitest runner that never finishes. After each test file it adds another to its worker's list, so vitest
 // itself resets the modules and mocks in between.
 import { once } from "node:events";
-import { join } from "node:path";
+import { relative, resolve } from "node:path";
 import { BroadcastChannel } from "node:worker_threads";
 import * as vitest from "vitest";
 
@@ -25,7 +25,10 @@ function forget(file) {
 const testsOf = (task) => (task.tasks ? task.tasks.flatMap(testsOf) : [task]);
 
 /** @type {(task: any) => string} */
-const idOf = (task) => (task === task.file ? task.name : `${idOf(task.suite ?? task.file)} > ${task.name}`);
+const idOf = (task) =>
+  task === task.file
+    ? relative(process.cwd(), task.filepath)
+    : `${idOf(task.suite ?? task.file)} > ${task.name}`;
 
 /**
  * A file that does not parse fails every test, and that is no catch.
@@ -48,10 +51,10 @@ export default class extends Base {
   /** @param {any[]} files */
   async onBeforeRunFiles(files) {
     // Reports to the main process cost more than the tests, and nothing there reads them.
-    this.onTaskUpdate = undefined;
+    Object.assign(this, { onTaskUpdate: undefined });
     const only = this.#order?.test;
     for (const test of files.flatMap(testsOf)) {
-      if (!this.#order || (only && only !== idOf(test) && only !== test.file.name)) test.mode = "skip";
+      if (!this.#order || (only && only !== idOf(test) && only !== idOf(test.file))) test.mode = "skip";
     }
   }
 
@@ -68,7 +71,7 @@ export default class extends Base {
   }
 
   /** @param {any[]} files */
-  async onAfterRunFiles(files) {
+  async onAfterRunFiles(files = []) {
     await super.onAfterRunFiles();
     const { failed } = this.#answer;
     if (failed.length === 0) failed.push(...files.filter(didNotLoad).map(idOf));
@@ -79,7 +82,7 @@ export default class extends Base {
       this.#answer = { passed: 0, failed: [] };
       this.#order?.stale.forEach(forget);
     }
-    const filepath = join(this.config.root, this.#order?.files.shift() ?? "");
+    const filepath = resolve(this.#order?.files.shift() ?? "");
     worker.ctx.files.push({ filepath });
   }
 }

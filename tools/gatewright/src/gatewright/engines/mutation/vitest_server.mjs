@@ -3,12 +3,14 @@
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { BroadcastChannel } from "node:worker_threads";
-import { createVitest } from "vitest/node";
+import { createVitest, parseCLI } from "vitest/node";
 
 Object.assign(process.env, { TEST: "true", VITEST: "true" });
 process.env.NODE_ENV ??= "test";
 
+const [file, ...flags] = process.argv.slice(2);
 const vitest = await createVitest("test", {
+  ...parseCLI(["vitest", "run", ...flags]).options,
   watch: false,
   runner: fileURLToPath(new URL("vitest_runner.mjs", import.meta.url)),
   pool: "threads", // a broadcast reaches threads, not processes
@@ -21,11 +23,11 @@ const vitest = await createVitest("test", {
   coverage: { enabled: false },
 });
 
-/** @param {string} file */
-function forget(file) {
+/** @param {string} path */
+function forget(path) {
   for (const project of vitest.projects) {
     for (const environment of Object.values(project.vite.environments)) {
-      environment.moduleGraph.onFileChange(file);
+      environment.moduleGraph.onFileChange(path);
     }
   }
 }
@@ -45,6 +47,6 @@ createInterface({ input: process.stdin }).on("line", (line) => {
   channel.postMessage({ ...order, stale });
 });
 
-await vitest.start([process.argv[2]]);
+await vitest.start([file]);
 // The worker has gone, or this vitest did not let the runner keep it.
 process.exit(1);

@@ -59,6 +59,7 @@ def chosen(run: Run, found: Inventory) -> list[Mutant]:
 
 def measure(run: Run) -> Measured:
     from gatewright.engines.mutation import trials
+    from gatewright.gates import built
 
     found = inventories(run)
     entries = {mutant: each.entries.get(mutant.id) for each in found for mutant in chosen(run, each)}
@@ -67,7 +68,7 @@ def measure(run: Run) -> Measured:
     untried: frozenset[Tier] = frozenset(["fork"] if no_fork else [])
     log.info("%s, %d at a time", plural(len(entries), "mutant"), run.jobs)
     cases = [_case(each, [job for job in ladders[each] if job.tier not in untried], entries[each]) for each in entries]
-    outcomes, fork = trials.measure(run, cases)
+    outcomes, fork = trials.measure(run, cases, built.for_job)
     results = [Result(mutant, entry, outcomes[mutant], untried) for mutant, entry in entries.items()]
     refused = [check for each in found for check in each.refused]
     return Measured(results, refused, [*_left_out(run), *([NotRun("fork", no_fork)] if no_fork else [])], fork)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gatewright.core import files
+from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.engines.report import Check
 from gatewright.gates import selection
@@ -30,7 +31,7 @@ def update(run: Run) -> Verdict:
     results = [each._replace(entry=after[each.mutant.source.package].get(each.mutant.id)) for each in measured.results]
     checks = [*measured.refused, *(_check(run, each) for each in measured.results)]
     dropped = [e for package in changed for e in before[package].values() if _lost_reason(e, after[package])]
-    return running.verdict(measured, checks, [*_unexplained(results), *wrote], _dropped(dropped))
+    return running.verdict(measured, checks, [*_unexplained(results), *_unregistered(run), *wrote], _dropped(dropped))
 
 
 def _recorded(run: Run, found: Inventory, before: Register, results: Sequence[Result]) -> Register:
@@ -59,6 +60,19 @@ def _unexplained(results: Sequence[Result]) -> list[str]:
     ]
     advice = "`mutation.check` fails until a test catches each, or its entry has a `reason`."
     return [*diffs, f"{plural(len(waiting), 'survivor')} without a reason. {advice}"]
+
+
+def _unregistered(run: Run) -> list[str]:
+    """A first update of one file switches the check on for all."""
+    packages = [each for each in run.workspace.packages if inventory.is_concerned(run, each)]
+    try:
+        missing = sum(
+            len({m.id for m in inventory.of(run, each).mutants} - {*register.read(each)}) for each in packages
+        )
+    except UsageError as error:  # in a package that was not selected
+        return [f"`mutation.check` will fail: {error}"]
+    advice = "so `mutation.check` fails. Update the rest too, or `exclude` their files."
+    return [f"The register still lacks {plural(missing, 'site')}, {advice}"] if missing else []
 
 
 def _lost_reason(entry: Entry, after: Register) -> bool:
