@@ -4,10 +4,9 @@ import json
 import subprocess
 import sys
 
-from support import CHECKOUT, Repo
-
 from gatewright.core.environment import for_tests
 from gatewright.core.toolchain import node
+from support import CHECKOUT, Repo
 
 OPTIONS = {**dict.fromkeys(["noEmit", "allowJs", "checkJs", "strict", "skipLibCheck"], True), "module": "nodenext"}
 
