@@ -14,7 +14,7 @@ from gatewright.core.run import Run
 from gatewright.engines.mutation import sources
 from gatewright.engines.mutation.mutant import Mutant, Source
 from gatewright.engines.runners.job import Job
-from gatewright.engines.tier_rules import lane_of
+from gatewright.engines.tier_rules import as_tier
 
 _LEFT_OUT = {".git", ".gatewright", ".nox", ".tox", ".hypothesis", ".next", ".turbo", "__pycache__"}
 _CACHES_IN_NODE_MODULES = {".cache", ".vite", ".vite-temp"}
@@ -62,7 +62,7 @@ class Sandbox:
         added = {**origin.config.env, **_SETTINGS, "PYTHONPATH": self._python_path(), **(env or {})}
         run.config = replace(origin.config, env=added)
         package = run.workspace.owner_of(job.package.folder)
-        return run.within(job.tier, lane_of(job.tier)), job._replace(package=package)
+        return as_tier(run, job.tier), job._replace(package=package)
 
     def _python_path(self) -> str:
         """Comes before the editable installs, which point at the real tree."""

@@ -1,6 +1,5 @@
 """A fast engine that keeps its runner loaded, and has it run tests again after each edit of the sandbox."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
@@ -100,15 +99,10 @@ class Served:
 
     def _answer(self, child: process.Child, limit: float) -> _Answer:
         assert child.stdout
-        watchdog = threading.Timer(limit, child.stop, [0])
-        watchdog.daemon = True
-        watchdog.start()
-        try:
+        with child.deadline(limit, grace=0):
             for line in child.stdout:  # tests print here too
                 if line.startswith(_MARK):
                     return msgspec.json.decode(line.removeprefix(_MARK), type=_Answer)
-        finally:
-            watchdog.cancel()
         log.debug("%s", child.tail())
         self.close()
         process.check_interrupted()

@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 from gatewright.core import files
 from gatewright.core.run import Run
-from gatewright.core.workspace import Kind, Package
+from gatewright.core.workspace import SCRIPTS, Kind, Package
 from gatewright.engines.mutation.mutant import Source
 from gatewright.engines.tier_rules import Runner
 
 _LANGUAGES: dict[str, tuple[Kind, Runner]] = {
-    "sol": ("forge", "forge"),
-    "py": ("python", "pytest"),
-    **dict.fromkeys(("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"), ("node", "vitest")),
+    ".sol": ("forge", "forge"),
+    ".py": ("python", "pytest"),
+    **dict.fromkeys(SCRIPTS, ("node", "vitest")),
 }
 _TEST_CODE = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|mocks?)/|\.[ts]\.sol$|\.(test|test-d|spec|bench)\.\w+$"
@@ -43,7 +43,7 @@ def read(package: Package, file: str) -> Source:
 
 def runner_of(package: Package, file: str) -> Runner | None:
     """What tests a file's language, if the package is of that kind."""
-    kind, runner = _LANGUAGES.get(file.rpartition(".")[2], (None, None))
+    kind, runner = _LANGUAGES.get(posixpath.splitext(file)[1], (None, None))
     return runner if kind in package.kinds else None
 
 
@@ -62,9 +62,8 @@ def python_roots(package: Package) -> list[str]:
 
 
 def _shipped(package: Package) -> Callable[[str], bool]:
-    profile = package.foundry_toml.get("profile", {}).get("default", {})
     has_src = any(file.startswith("src/") for file in package.files)
-    contracts = posixpath.normpath(str(profile.get("src", "src" if has_src else "contracts")))
+    contracts = posixpath.normpath(package.default_profile.get("src", "src" if has_src else "contracts"))
     imported = {file.removesuffix("__init__.py") for file in package.files if re.fullmatch(r"\w+/__init__\.py", file)}
     folders = {
         "forge": ("" if contracts == "." else f"{contracts}/",),

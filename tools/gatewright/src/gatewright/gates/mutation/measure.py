@@ -13,7 +13,7 @@ from gatewright.engines import loan
 from gatewright.engines.mutation.mutant import Mutant, Outcome
 from gatewright.engines.report import Check, ForkUse, NotRun
 from gatewright.engines.runners.job import Job
-from gatewright.engines.tier_rules import TIERS, Runner, lane_of
+from gatewright.engines.tier_rules import TIERS, Runner, as_tier
 from gatewright.gates import jobs, selection
 from gatewright.gates.mutation import changed, inventory
 from gatewright.gates.mutation.inventory import Inventory
@@ -99,13 +99,13 @@ def _ladder(run: Run, package: Package, runner: Runner) -> list[Job]:
 def _all_jobs(run: Run, package: str, tier: Tier) -> list[Job]:
     """The flags choose mutants; each mutant meets every test."""
     unfiltered = {"path": (), "owner": (), "area": (), "changed": False, "shard": None}
-    return jobs.plan(run.within(tier, lane_of(tier), package=(package,), **unfiltered), tier)
+    return jobs.plan(as_tier(run, tier, package=(package,), **unfiltered), tier)
 
 
 def _why_no_fork(run: Run) -> str | None:
     from gatewright.engines.fork import session
 
-    return session.unavailable(run.within("fork", lane_of("fork")))
+    return session.unavailable(as_tier(run, "fork"))
 
 
 def _left_out(run: Run) -> list[NotRun]:
