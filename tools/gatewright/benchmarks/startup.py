@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from support import Repo
@@ -22,7 +23,8 @@ def rows(folder: Path) -> Iterator[Row]:
     for size in SIZES:
         repo = _monorepo(folder / str(size), size)
         for listing in (["invoke", "--list"], ["nox", "-l"]):
-            ours, theirs = side_by_side(_command(repo, *listing), _command(empty, *listing), rounds=9)
+            # Invoke exits with 1 on the empty file, having found no task to list.
+            ours, theirs = side_by_side(_command(repo, *listing), partial(empty.call, *listing), rounds=9)
             yield Row(f"`{' '.join(listing)}`, {size:,} packages", "an empty file", ours, theirs, goal=1 / 1.5)
         (repo.root / "node_modules").symlink_to(folder / "nx/node_modules")
         plan = _command(repo, "invoke", "plan", "--changed", "--base", "HEAD", "--json")

@@ -21,7 +21,7 @@ def test_it_replays_offline_in_another_order_without_the_origin(example):
     done = example.nox("fork", "--offline", "--seed", "7")
     receipt = example.receipt("fork")
     assert (done.returncode, "building the local origin" in done.stdout) == (0, False)
-    assert {check["package"] for check in receipt["checks"]} == {"contracts", "sdk-py", "sdk-ts"}
+    assert {check["package"] for check in receipt["checks"]} == {"root", "contracts", "sdk-py", "sdk-ts"}
     assert {(use["origin"], use["upstream_calls"]) for use in receipt["fork"]} == {("local", 0)}
     assert pinned(example)["shims"] == {"oracle": "price 0.9998"}
     assert example.git("status", "--porcelain") == ""

@@ -95,6 +95,7 @@ def test_a_clone_is_installed_from_its_lockfile(root, manager, monkeypatch):
     pin = node_workspace(root, manager, monkeypatch)
     found, env = prepared(node, root)
     write(root, app(semver="7.6.0"))
+    del env["pnpm_config_pm_on_fail"]  # as at a user's prompt, where pnpm locks its own version too
     output(found.manage("install"), root, env)
     git(root, "add", ".")
     git(root, "clean", "-qfdx")
