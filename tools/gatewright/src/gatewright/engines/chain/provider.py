@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from web3 import Web3
-from web3.middleware import ENSNameToAddressMiddleware, GasPriceStrategyMiddleware, ValidationMiddleware, Web3Middleware
+from web3.middleware import (
+    BufferedGasEstimateMiddleware,
+    ENSNameToAddressMiddleware,
+    GasPriceStrategyMiddleware,
+    ValidationMiddleware,
+    Web3Middleware,
+)
 from web3.providers import JSONBaseProvider
 
 from gatewright.engines.chain.client import Lease
+from gatewright.engines.chain.rpc import RpcError
 
 _TAKE_A_TRANSACTION = {"eth_call", "eth_estimateGas", "eth_sendTransaction"}
+_GAS_BUFFER = 100_000  # web3's
 _FEES = {"maxFeePerGas", "maxPriorityFeePerGas"}
 _HEX = re.compile("0x[0-9a-fA-F]*")
 
@@ -46,7 +55,36 @@ def connect(lease: Lease) -> Web3:
     replace("gas_price_strategy", _only_when(can_set_fees, GasPriceStrategyMiddleware))
     replace("ens_name_to_address", _only_when(_can_hold_a_name, ENSNameToAddressMiddleware))
     replace("validation", _only_when(_can_be_invalid, ValidationMiddleware))
+    replace("gas_estimate", _quick_estimate(lease, len(w3.middleware_onion.as_tuple_of_middleware())))
     return w3
+
+
+def _quick_estimate(lease: Lease, defaults: int) -> Any:
+    """web3's gas limit for a send, without formatting its two inner calls and a whole block.
+
+    Any error, and anything that could watch or change those calls, leaves the work to web3.
+    """
+
+    class QuickEstimate(BufferedGasEstimateMiddleware):
+        def request_processor(self, method: Any, params: Any) -> Any:
+            if method == "eth_sendTransaction" and "gas" not in params[0] and self._is_plain(params[0]):
+                with suppress(RpcError):
+                    estimate = int(lease.call("eth_estimateGas", dict(params[0]), "latest"), 16)
+                    limit = int(lease.call("eth_getBlockByNumber", "latest", False)["gasLimit"], 16)
+                    if estimate <= limit:
+                        return method, ({**params[0], "gas": hex(min(limit, estimate + _GAS_BUFFER))},)
+            return super().request_processor(method, params)
+
+        def _is_plain(self, transaction: Mapping[str, object]) -> bool:
+            eth = self._w3.eth
+            return (
+                all(isinstance(value, str) for value in transaction.values())
+                and eth.default_block == "latest"
+                and len(self._w3.middleware_onion.as_tuple_of_middleware()) == defaults
+                and not {"estimate_gas", "get_block"} & vars(eth).keys()
+            )
+
+    return QuickEstimate
 
 
 def _only_when(needed: Callable[[str, Any], bool], middleware: Any) -> Any:
