@@ -68,10 +68,13 @@ def matrix(session: nox.Session, runtime: str) -> None:
 
 # Gatewright's own checks. Nothing from here on goes into a user's repository.
 
+# Many images turn bytecode files off, which would have each command that these start compile the library anew.
+LIBRARY_ENV = {"GATEWRIGHT_REGISTRIES_ONLY": "1", "PYTHONDONTWRITEBYTECODE": None}
+
 
 def library_tests(session: nox.Session, *args: str) -> None:
     session.chdir("tools/gatewright")
-    session.run("python", "-m", "pytest", *args, *session.posargs, env={"GATEWRIGHT_REGISTRIES_ONLY": "1"})
+    session.run("python", "-m", "pytest", *args, *session.posargs, env=LIBRARY_ENV)
 
 
 @nox.session
@@ -113,4 +116,4 @@ def compat(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """The speed table. Name areas after `--` to run only those."""
     session.chdir("tools/gatewright")
-    session.run("python", "-m", "benchmarks", *session.posargs, env={"GATEWRIGHT_REGISTRIES_ONLY": "1"})
+    session.run("python", "-m", "benchmarks", *session.posargs, env=LIBRARY_ENV)
