@@ -8,7 +8,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class PackTemplate(BuildHookInterface):  # type: ignore[misc]
+class PackTemplate(BuildHookInterface):  # type: ignore[type-arg]  # its parameters vary by release
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         sys.path.insert(0, str(Path(self.root, "src")))
         from gatewright.scaffold import gather
