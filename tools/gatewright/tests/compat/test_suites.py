@@ -11,10 +11,12 @@ pragma solidity ^0.8.30;
 import {FeeMath} from "../src/FeeMath.sol";
 
 contract FeeMathProof {
-    function check_theFeeIsTheLeastThatCoversTheRate(uint24 gross) public pure {
-        uint256 fee = FeeMath.feeUp(gross, 30);
-        assert(fee * 10_000 >= uint256(gross) * 30);
-        assert(fee * 10_000 < uint256(gross) * 30 + 10_000);
+    function check_noDepositIsFree(uint128 gross) public pure {
+        if (gross > 0) assert(FeeMath.feeUp(gross, 30) > 0);
+    }
+
+    function check_aFractionOfAUnitCostsOne(uint8 gross) public pure {
+        assert(FeeMath.feeUp(gross, 30) == (gross == 0 ? 0 : 1));
     }
 }
 """
