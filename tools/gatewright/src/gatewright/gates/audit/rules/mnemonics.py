@@ -12,7 +12,8 @@ from gatewright.gates.audit.source import Source
 
 _LENGTHS = (24, 21, 18, 15, 12)
 # Between the words may stand what a list, a joined string, a comment or a numbered backup puts there.
-_RUN = re.compile(r"\b(?:[a-z]{3,8}(?:[\s\"',+#*/]|\b\d\d?[.)]){1,40}+){11,}+(?:[a-z]{3,8}\b)?")
+# Atomic groups, because before Python 3.11.5 a possessive quantifier on a group loses characters.
+_RUN = re.compile(r"\b(?>(?:[a-z]{3,8}(?>(?:[\s\"',+#*/]|\b\d\d?[.)]){1,40})){11,})(?:[a-z]{3,8}\b)?")
 _WORD = re.compile(r"[a-z]+")
 _LONGEST_RUN = 100
 
