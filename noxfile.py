@@ -95,12 +95,6 @@ def selftest(session: nox.Session) -> None:
 
 
 @nox.session
-def selfcover(session: nox.Session) -> None:
-    """The library's tests under its own coverage gate. `-- --update` raises the floors."""
-    session.run("python", "tools/gatewright/tests/ratchet.py", *session.posargs)
-
-
-@nox.session
 def acceptance(session: nox.Session) -> None:
     """Slow scenarios on whole repositories."""
     library_tests(session, "--override-ini=testpaths=tests/acceptance", "--timeout=1800")

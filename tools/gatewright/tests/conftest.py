@@ -11,9 +11,6 @@ os.environ["GATEWRIGHT_REGISTRIES_ONLY"] = "1"
 # The product behaves differently in CI; a test of that sets these itself.
 for name in [name for name in os.environ if name == "CI" or name.startswith("GITHUB_")]:
     del os.environ[name]
-# Under `nox -s selfcover` these tests are a unit tier themselves, which the commands that they start are not.
-for name in ("GATEWRIGHT_TIER", "GATEWRIGHT_LANE", "GATEWRIGHT_SEED", "PYTHONPATH", "PYTHON_DOTENV_DISABLED"):
-    os.environ.pop(name, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
