@@ -21,7 +21,7 @@ def contracts_for(run: Run, package: Package) -> None:
     projects, real = run.workspace.of_kind("forge"), run.origin or run
     if not projects or package.name not in real.once("artifact readers", lambda: _artifact_readers(real)):
         return
-    users = real.once("dependents", lambda: graph.dependents(real))
+    users = graph.dependents(real)
     used = {each.name for each, its_users in users.items() if package.name in (user.name for user in its_users)}
     for project in [each for each in projects if each.name in {package.name, *used}] or projects:
         Forge(run, project).build()

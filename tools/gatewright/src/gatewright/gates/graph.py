@@ -22,6 +22,10 @@ Edges = Iterator[tuple[Package, Package, str]]
 
 def dependents(run: Run) -> dict[Package, dict[Package, str]]:
     """For each package, those that use it, and how: `sdk` `imports` it."""
+    return run.once("dependents", lambda: _dependents(run))
+
+
+def _dependents(run: Run) -> dict[Package, dict[Package, str]]:
     found: dict[Package, dict[Package, str]] = defaultdict(dict)
     for user, used, how in (*_by_path(run), *_declared(run), *_by_name(run), *_by_abi(run)):
         if user is not used:
