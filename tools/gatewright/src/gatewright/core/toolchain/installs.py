@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from gatewright.core import files
@@ -40,5 +39,4 @@ class Install:
             files.write(self._record, cache.digest(wanted, self._state()))
 
     def _wanted(self) -> object:
-        contents = [(str(path), sha256(path.read_bytes()).digest()) for path in self._inputs if path.is_file()]
-        return _SCHEMA, contents, self._settings
+        return _SCHEMA, files.digest(Path("/"), map(str, self._inputs)), self._settings

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatewright.core import files, process
-from gatewright.core.errors import CouldNotRun, GateFailed, UsageError
+from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.log import log
 from gatewright.core.run import Run
 from gatewright.core.toolchain import cache, node_manager
 from gatewright.core.toolchain.installs import Install
 from gatewright.core.toolchain.node_workspace import NodeWorkspace
-from gatewright.core.toolchain.tool import Missing, Tool, may_download
+from gatewright.core.toolchain.tool import Missing, Tool, install_remedy, may_download
 
 
 class _Recipe(NamedTuple):
@@ -75,8 +75,7 @@ def install(run: Run, workspace: NodeWorkspace, manager: Tool, argv: list[str], 
     result = process.run([*argv, *arguments.split(), *offline_arguments], env=env, cwd=workspace.root)
     if lockfile and not result.ok and re.search(recipe.outdated, result.stdout + result.stderr):
         raise _outdated(lockfile, manager, result.output)
-    remedy = "Correct what it reports." if may_download(run) else "Downloads are off: run once while online."
-    result.require(f"Installing the dependencies in {workspace.root}: {manager.name}", remedy, CouldNotRun)
+    result.require(f"Installing the dependencies in {workspace.root}: {manager.name}", install_remedy(run))
 
 
 def _without_lockfile(workspace: NodeWorkspace, manager: Tool, recipe: _Recipe) -> str:

@@ -3,6 +3,7 @@
 import re
 from base64 import b64decode
 from collections.abc import Iterator
+from hashlib import sha512
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,7 +65,7 @@ def lockfile_of(workspace: NodeWorkspace, name: str) -> Path | None:
     return next((path for path in workspace.lockfiles if LOCKFILES[path.name] == name), None)
 
 
-def flavour(manager: Tool) -> str:
+def flavour(manager: Tool | Wanted) -> str:
     """The manager's name, or `berry` for yarn 2 and later, which is another program."""
     return "berry" if manager.name == "yarn" and not manager.version.startswith("1.") else manager.name
 
@@ -138,8 +139,7 @@ def _installed_version(run: Run, path: Path, name: str) -> str | None:
 
 
 def _fetch(run: Run, asked: Wanted) -> Tool:
-    berry = asked.name == "yarn" and not asked.version.startswith("1.")
-    package, what = _BERRY if berry else asked.name, f"{asked.name} {asked.version}"
+    package, what = _BERRY if flavour(asked) == "berry" else asked.name, f"{asked.name} {asked.version}"
     folder = npm.install(run, package, asked.version, what)
     program = next((path for path in _programs(folder, asked.name) if path.is_file()), None)
     if not program:
@@ -164,8 +164,6 @@ def _programs(folder: Path, name: str) -> Iterator[Path]:
 
 def _sha512(folder: Path, package: str, program: Path) -> str:
     """As corepack reckons it: of the script for yarn 2 and later, else of the tarball."""
-    from hashlib import sha512
-
     if package == _BERRY:
         return cache.remembered(program, "sha512", lambda: sha512(program.read_bytes()).hexdigest())
     locked = files.read_json(folder / "package-lock.json", dict[str, Any])["packages"]

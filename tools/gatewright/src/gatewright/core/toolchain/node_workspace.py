@@ -36,7 +36,7 @@ class NodeWorkspace:
         """Each folder's package.json, the root's included."""
         folders = [
             (self._run.root / file).parent
-            for file in self._run.workspace.all_files
+            for file in (self._run.workspace.all_files if self._patterns else ())
             if file.endswith("/package.json") and "node_modules/" not in file
         ]
         return {self.root: self.manifest} | {each: manifest(each) for each in folders if self.lists(each)}
@@ -55,17 +55,19 @@ class NodeWorkspace:
         if folder == self.root or not folder.is_relative_to(self.root):
             return False
         path = folder.relative_to(self.root).as_posix()
-        matched = [each.startswith("!") for each in self._patterns if _matches(each.lstrip("!"), path)]
+        matched = [excludes for excludes, pattern in self._patterns if pattern.fullmatch(path)]
         return bool(matched) and not any(matched)
 
     @cached_property
-    def _patterns(self) -> list[str]:
+    def _patterns(self) -> list[tuple[bool, re.Pattern[str]]]:
+        """Of the members' folders, each with whether it excludes."""
         if (self.root / "pnpm-workspace.yaml").is_file():
             listed = yaml_value(self.root / "pnpm-workspace.yaml", "packages")
         else:
             listed = self.manifest.get("workspaces")
             listed = listed.get("packages") if isinstance(listed, dict) else listed
-        return [str(pattern) for pattern in listed] if isinstance(listed, list) else []
+        written = map(str, listed) if isinstance(listed, list) else ()
+        return [(each.startswith("!"), _compiled(each.lstrip("!"))) for each in written]
 
 
 def of(run: Run, package: Package) -> NodeWorkspace:
@@ -103,9 +105,9 @@ def yaml_value(path: Path, key: str) -> Any:
     return json.loads(cache.remembered(path, key, parse))
 
 
-def _matches(pattern: str, path: str) -> bool:
+def _compiled(pattern: str) -> re.Pattern[str]:
     parts = re.findall(r"\*\*/|\*\*|.", pattern.removeprefix("./").rstrip("/"))
     try:
-        return bool(re.fullmatch("".join(_GLOB_PARTS.get(part, re.escape(part)) for part in parts), path))
+        return re.compile("".join(_GLOB_PARTS.get(part, re.escape(part)) for part in parts))
     except re.error:
         raise UsageError(f"The workspace pattern `{pattern}` has unbalanced braces.", "Correct it.") from None

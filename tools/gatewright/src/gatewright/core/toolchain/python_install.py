@@ -10,7 +10,7 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import cache, poetry, uv
 from gatewright.core.toolchain.installs import Install
 from gatewright.core.toolchain.python_project import Project, canonical
-from gatewright.core.toolchain.tool import Tool, may_download
+from gatewright.core.toolchain.tool import Tool, install_remedy
 
 # What the tiers and the pytest plugin need beside the package. A version that the package has is kept.
 COMPANIONS = ("pytest", "pytest-xdist", "coverage", "msgspec")
@@ -93,8 +93,7 @@ class Installer:
     def _uv(self, *arguments: str | Path) -> None:
         result = uv.call(self._run, arguments, self._folder, UV_PROJECT_ENVIRONMENT=str(self._prefix))
         self._refuse_outdated(result)
-        remedy = "Correct what it reports." if may_download(self._run) else "Downloads are off: run once while online."
-        result.require(f"Installing {self._folder} for Python {self._base.version}: uv", remedy)
+        result.require(f"Installing {self._folder} for Python {self._base.version}: uv", install_remedy(self._run))
 
     def _refuse_outdated(self, result: process.Result) -> None:
         if not result.ok and re.search(r"needs\s+to\s+be\s+updated", result.stderr):

@@ -18,6 +18,7 @@ _REQUIREMENTS = re.compile(
 
 
 def canonical(name: str) -> str:
+    """As `packaging.utils.canonicalize_name`, whose import every `plan` would pay for."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 

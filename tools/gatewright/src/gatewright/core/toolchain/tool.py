@@ -35,6 +35,10 @@ def may_download(run: Run) -> bool:
     return run.config.toolchain.downloads and not run.options.offline
 
 
+def install_remedy(run: Run) -> str:
+    return "Correct what it reports." if may_download(run) else "Downloads are off: run once while online."
+
+
 def registries_only() -> bool:
     return os.environ.get("GATEWRIGHT_REGISTRIES_ONLY", "") not in ("", "0")
 
