@@ -152,3 +152,13 @@ def test_listing_loads_none_of_the_machinery(repo, listing):
     imported = repo.call(*listing, env={"PYTHONPROFILEIMPORTTIME": "1"}).stdout
     assert "unit" in imported or "verify" in imported
     assert not [name for name in ("msgspec", "web3", "aiohttp", "rich", "gatewright.gates") if f" {name}" in imported]
+
+
+def test_only_a_stage_that_runs_tests_names_the_seed(gates):
+    repo = gates("good").write({"README.md": "# A\n\n[a](#a)\n"})
+    lines = repo.invoke("verify", "--only", "docs.check,good", "--seed", "7").stdout.splitlines()
+    assert {line.split()[1]: "seed 7" in line for line in lines if line.startswith("PASSED")} == {
+        "docs.check:": False,
+        "good:": True,
+        "verify:": True,
+    }

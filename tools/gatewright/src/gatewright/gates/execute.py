@@ -18,6 +18,11 @@ from gatewright.gates.stages import Gate
 from gatewright.gates.verdict import Table, Verdict, summary
 
 _INTERRUPTED = Verdict(outcome="interrupted", reason="The run was stopped before it finished.", complete=False)
+_SEEDLESS = {
+    *("docs.check", "audit.quality", "audit.scope", "lint", "typecheck", "suites.check", "evidence.check"),
+    *("contracts.check", "contracts.update", "mutation.check", "package.gate"),
+    *("forge.build", "forge.fmt", "fork.pin", "fork.facts"),
+}
 
 
 class Done(NamedTuple):
@@ -53,6 +58,11 @@ def verify(whole: Run, steps: Sequence[Step], show: Callable[[Done], None], *, b
     return _with_receipt(whole, run_all)._replace(sums_up=True)
 
 
+def seed_of(run: Run) -> str:
+    """`seed N`; nothing for a stage in which no test runs, where it would be noise."""
+    return "" if run.stage in _SEEDLESS else f"seed {run.seed}"
+
+
 def _with_receipt(run: Run, decide: Callable[[], Verdict]) -> Done:
     started, verdict = time.monotonic(), _INTERRUPTED
     environment.ambient(run)  # learn what to mask before anything is written
@@ -70,7 +80,7 @@ def _verdict(step: Step, gate: Gate) -> Verdict:
         return Verdict(outcome="failed", reason=f"{step.skip.reason} A run that checks nothing is not green.")
     if step.skip:
         return Verdict(outcome="skipped", reason=step.skip.reason)
-    log.info("%s: seed %d", receipts.name(step.run), step.run.seed)
+    log.info("%s: %s", receipts.name(step.run), seed_of(step.run) or "started")
     try:
         verdict = gate(step.run)
     except GatewrightError as error:

@@ -11,7 +11,7 @@ from gatewright.core import secrets
 from gatewright.core.errors import GatewrightError
 from gatewright.engines.report import Check, ForkUse, NotRun
 from gatewright.gates import receipts
-from gatewright.gates.execute import Done
+from gatewright.gates.execute import Done, seed_of
 from gatewright.gates.verdict import Table, listing, plural, summary
 
 MOST_FAILURES = 20
@@ -73,7 +73,8 @@ def show(done: Done) -> None:
 
 def headline(done: Done) -> str:
     verdict, run = done.verdict, done.run
-    facts = [f"{summary(verdict.counts)} in {done.seconds:.1f} s, seed {run.seed}."] if verdict.checks else []
+    ran = filter(None, [f"{summary(verdict.counts)} in {done.seconds:.1f} s", seed_of(run)])
+    facts = [f"{', '.join(ran)}."] if verdict.checks else []
     advisory = ["Advisory."] if verdict.exit_code and not done.blocking else []
     return " ".join([f"{receipts.name(run)}:", *facts, *filter(None, [verdict.reason]), *advisory])
 
