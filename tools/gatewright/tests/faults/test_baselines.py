@@ -1,11 +1,15 @@
 """Baselines meet a full disk, a second run, damage, and checkouts with little history."""
 
+import errno
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from gatewright.core import git
 from gatewright.core.errors import CouldNotRun
+from gatewright.faces.tasks import namespace
+from invoke import Context, Exit
 from support import BIN, FOUNDRY_TOML, PRAGMA, Repo
 
 STORE = f"{PRAGMA}contract Store {{ uint256 a; uint256 b; function put() external {{ a = 1; }} }}"
@@ -62,6 +66,35 @@ def test_a_baseline_too_large_for_the_disk_stays_as_it_was(project):
     assert ".gas-snapshot: File too large" in " ".join(result.stdout.split())
     assert baseline(project) == before
     assert not list(project.root.rglob("*.tmp"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [(OSError(errno.ENOSPC, "No space left on device"), 3), (KeyboardInterrupt(), 130)],
+    ids=["full", "stopped"],
+)
+@pytest.mark.parametrize("gate", ["gas", "contracts", "coverage", "mutation"])
+def test_an_update_that_gets_half_of_a_file_written_changes_nothing(project, monkeypatch, gate, fault, code):
+    write = Path.write_bytes
+
+    def write_half(path, content):
+        if path.parent != project.root / "baselines":
+            return write(path, content)
+        write(path, content[: len(content) // 2])
+        raise fault
+
+    # With another setting, the gas record changes together with the snapshot.
+    project.write({"foundry.toml": f"{FOUNDRY_TOML}optimizer = true\n"})
+    project.edit("test/Store.t.sol", "new Store().put();", "Store s = new Store(); s.put(); require(s.a() == 1);")
+    project.edit("src/Store.sol", "uint256 a;", "uint256 public a;").edit("src/Store.sol", "= 1", "= b + 1").commit()
+    monkeypatch.chdir(project.root)
+    monkeypatch.setattr(sys, "argv", ["invoke"])
+    monkeypatch.setattr(Path, "write_bytes", write_half)
+    with pytest.raises(Exit) as ended:
+        namespace()[f"{gate}.update"](Context())
+    assert ended.value.code == code
+    assert project.git("status", "--porcelain") == ""
+    assert project.receipt(f"{gate}.update")["outcome"] != "passed"
 
 
 def test_an_update_and_a_check_at_once_share_a_cold_checkout(project):
