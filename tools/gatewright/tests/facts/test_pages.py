@@ -6,8 +6,9 @@ from fractions import Fraction
 import pytest
 from facts.helpers import PAID, PRICE, declare, refresh, region, returning, values
 from gatewright.core.errors import UsageError
-from gatewright.gates.facts import abi
+from gatewright.engines import abi
 from gatewright.gates.facts.reading import cell
+from gatewright.gates.facts.values import scaled
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -110,7 +111,7 @@ def test_any_string_is_one_code_span_that_reads_back(text):
 
 @given(st.integers(-(2**255), 2**256), st.integers(1, 77))
 def test_scaling_is_exact(number, decimals):
-    assert Fraction(abi.scaled(number, decimals).replace(",", "")) == Fraction(number, 10**decimals)
+    assert Fraction(scaled(number, decimals).replace(",", "")) == Fraction(number, 10**decimals)
 
 
 @given(st.lists(st.sampled_from(["(", ")", ",", " ", "[", "]", "0", "2", "uint", "bool", " indexed", "x"])))

@@ -1,5 +1,6 @@
 """The one shape that every runner and every gate reports in."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from gatewright.core.errors import GatewrightError
 
 CheckOutcome = Literal["passed", "failed", "skipped", "error"]
+_COUNTS = ("upstream_calls", "cache_hits", "retries")
 
 
 class Check(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -56,3 +58,15 @@ class ForkUse(msgspec.Struct, frozen=True, kw_only=True):
     pinned: bool = True
     retries: int = 0
     shims: dict[str, str] = {}
+
+
+def summed(uses: Iterable[ForkUse]) -> list[ForkUse]:
+    """One entry for each block, where a stage has served the cache several times."""
+    totals: dict[tuple[str, int], ForkUse] = {}
+    for use in uses:
+        if before := totals.get((use.name, use.block)):
+            counts = {key: getattr(before, key) + getattr(use, key) for key in _COUNTS}
+            known = {"block_hash": use.block_hash or before.block_hash, "shims": before.shims | use.shims}
+            use = msgspec.structs.replace(use, **counts, **known)
+        totals[use.name, use.block] = use
+    return list(totals.values())

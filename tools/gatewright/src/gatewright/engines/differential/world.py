@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from gatewright.engines import abi
 from gatewright.engines.chain.client import Lease
 from gatewright.engines.chain.controls import Chain
 
@@ -33,7 +33,7 @@ class World(Chain):
         from eth_abi.abi import decode
 
         answer = self.rpc("eth_call", {"to": address, "data": _calldata(signature, args)}, "latest")
-        if not (returns := _parsed(signature)[2]):
+        if not (returns := [each.type for each in abi.signature(signature).outputs]):
             raise ValueError(f"`{signature}` does not say what it returns. Write it like `paused()(bool)`.")
         values = decode(returns, bytes.fromhex(answer[2:]))
         return values[0] if len(values) == 1 else values
@@ -67,26 +67,4 @@ class Executed:
 
 
 def _calldata(signature: str, args: tuple[Any, ...]) -> str:
-    from eth_abi.abi import encode
-
-    selector, takes, _ = _parsed(signature)
-    return "0x" + (selector + encode(takes, args)).hex()
-
-
-@cache
-def _parsed(signature: str) -> tuple[bytes, list[str], list[str]]:
-    """The selector, the types that the function takes, and those that it returns."""
-    from eth_hash.auto import keccak
-
-    if not (found := re.fullmatch(r"([\w$]+)(\(.*?\))(\(.*\))?", re.sub(r"\s*([(),])\s*", r"\1", signature))):
-        raise ValueError(f"`{signature}` is no signature. Write it like `balanceOf(address)(uint256)`.")
-    takes = _types(found[2])
-    return keccak(f"{found[1]}({','.join(takes)})".encode())[:4], takes, _types(found[3] or "()")
-
-
-def _types(listed: str) -> list[str]:
-    from eth_abi.grammar import normalize, parse
-
-    if listed == "()":
-        return []
-    return [each.to_type_str() for each in parse(normalize(listed)).components]  # type: ignore[no-untyped-call]
+    return f"0x{abi.signature(signature).calldata(args).hex()}"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatewright.core.errors import GatewrightError, UsageError, suggest
+from gatewright.engines import abi
 
 
 class Shim(NamedTuple):
@@ -28,7 +29,7 @@ class Reader:
 
     def call(self, signature: str, *args: Any, to: str | None = None) -> bytes:
         """What a function such as `"price(uint32)"` returns, at the shim's address unless `to` is given."""
-        data = _calldata(signature, args)
+        data = abi.signature(signature).calldata(args)
         request = {"to": to or self.address, "data": f"0x{data.hex()}"}
         answer = bytes.fromhex(self._ask("eth_call", [request, hex(self.block)])[2:])
         if not answer:
@@ -81,16 +82,3 @@ def answering(answers: Mapping[bytes, bytes]) -> bytes:
         replies.append(reply.format(size=len(answer), offset=offset))
         target, offset = target + size(reply), offset + len(answer)
     return bytes.fromhex(" ".join([head, *tests, refuse, *replies])) + b"".join(answers.values())
-
-
-def _calldata(signature: str, args: tuple[Any, ...]) -> bytes:
-    from eth_hash.auto import keccak
-
-    selector = keccak(signature.encode())[:4]
-    if not args:
-        return selector
-    from eth_abi import grammar
-    from eth_abi.abi import encode
-
-    types = grammar.parse(signature[signature.index("(") :]).components
-    return selector + encode([each.to_type_str() for each in types], args)

@@ -8,7 +8,7 @@ import msgspec
 from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.engines.fork import sources
-from gatewright.gates.facts import abi
+from gatewright.gates.facts import values
 from gatewright.gates.facts.logs import Logs
 from gatewright.gates.facts.page import Region
 from gatewright.gates.facts.reading import Read
@@ -54,7 +54,7 @@ def _fact(run: Run, region: Region, label: str, entry: Any) -> Fact:
     try:
         fact = _typed(entry)
         read = fact.prepare(names, pin, run.config.facts.log_chunk) if isinstance(fact, Logs) else fact.prepare(names)
-        return Fact(region, label, abi.address(fact.at, names), read)
+        return Fact(region, label, values.address(fact.at, names), read)
     except (ValueError, msgspec.ValidationError) as error:
         problem = f"{region}: the fact `{label}` is wrong: {error}"
         raise UsageError(problem if problem[-1] in ".?" else f"{problem}.", "See facts.md in the manual.") from None

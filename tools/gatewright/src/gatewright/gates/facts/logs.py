@@ -9,13 +9,13 @@ from typing import Annotated, Any
 import msgspec
 from eth_abi import grammar
 from eth_abi.abi import encode
-from eth_hash.auto import keccak
 
 from gatewright.core import process
 from gatewright.core.config.section import Section
 from gatewright.core.errors import CouldNotRun, suggest
+from gatewright.engines import abi
 from gatewright.engines.fork.upstream import Declined
-from gatewright.gates.facts import abi
+from gatewright.gates.facts import values
 from gatewright.gates.facts.access import Access
 from gatewright.gates.facts.reading import Log, Read, Reading, cell, require_code
 from gatewright.gates.verdict import plural
@@ -53,7 +53,7 @@ class Logs(Section):
     last: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 20
 
     def prepare(self, names: Mapping[str, str], pin: int, chunk: int) -> Read:
-        event, address = abi.signature(self.logs), abi.address(self.at, names)
+        event, address = abi.signature(self.logs), values.address(self.at, names)
         wanted = {"address": address, "topics": _topics(event, self.where, names)}
         spans = _spans(self.from_block, pin, chunk)
         filters = "".join(f", `{key}` = {_filter(event, key, value, names)}" for key, value in self.where.items())
@@ -127,9 +127,11 @@ def _topics(event: abi.Signature, where: Mapping[str, Any], names: Mapping[str, 
     indexed = [each for each in event.inputs if each.indexed]
     if unknown := where.keys() - (known := {each.name for each in indexed if _is_word(each.type)}):
         raise ValueError(f"`{min(unknown)}` is no indexed parameter of a plain type. {suggest(min(unknown), known)}")
-    topics: list[str | None] = [f"0x{keccak(str(event).encode()).hex()}"]
+    topics: list[str | None] = [f"0x{event.hashed.hex()}"]
     for kind, name, _ in indexed:
-        topics.append(f"0x{encode([kind], [abi.argument(kind, where[name], names)]).hex()}" if name in where else None)
+        topics.append(
+            f"0x{encode([kind], [values.argument(kind, where[name], names)]).hex()}" if name in where else None
+        )
     while topics[-1] is None:
         topics.pop()
     return topics
@@ -137,19 +139,19 @@ def _topics(event: abi.Signature, where: Mapping[str, Any], names: Mapping[str, 
 
 def _filter(event: abi.Signature, name: str, written: Any, names: Mapping[str, str]) -> str:
     kind = next(each.type for each in event.inputs if each.name == name)
-    return cell(kind, abi.argument(kind, written, names))
+    return cell(kind, values.argument(kind, written, names))
 
 
 def _cells(event: abi.Signature, entry: _Entry) -> list[str]:
     if len(topics := entry.topics[1:]) != (declared := sum(each.indexed for each in event.inputs)):
         raise ValueError(f"the logs have {len(topics)} `indexed` parameters, not {declared}")
-    data = iter(abi.decoded([each.type for each in event.inputs if not each.indexed], bytes.fromhex(entry.data[2:])))
+    data = iter(values.decoded([each.type for each in event.inputs if not each.indexed], bytes.fromhex(entry.data[2:])))
     words = (bytes.fromhex(topic[2:]) for topic in topics)
     return [_topic(each.type, next(words)) if each.indexed else cell(each.type, next(data)) for each in event.inputs]
 
 
 def _topic(kind: str, word: bytes) -> str:
-    return cell(kind, abi.decoded([kind], word)[0]) if _is_word(kind) else f"hash {cell('bytes32', word)}"
+    return cell(kind, values.decoded([kind], word)[0]) if _is_word(kind) else f"hash {cell('bytes32', word)}"
 
 
 def _is_word(kind: str) -> bool:

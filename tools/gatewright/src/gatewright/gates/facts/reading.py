@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from gatewright.gates.facts import abi
+from gatewright.gates.facts import values
 from gatewright.gates.facts.access import Access
 
 Decimals = Annotated[int, msgspec.Meta(ge=0, le=77)]
@@ -32,11 +32,11 @@ Read = Callable[[Access], Reading]
 
 
 def cell(kind: str, value: object, decimals: int | None = None) -> str:
-    exact = f"`{abi.shown(kind, value)}`"
-    return f"{abi.scaled(value, decimals)} ({exact})" if decimals and type(value) is int else exact
+    exact = f"`{values.shown(kind, value)}`"
+    return f"{values.scaled(value, decimals)} ({exact})" if decimals and type(value) is int else exact
 
 
 def require_code(chain: Access, address: str) -> None:
     """For a reading of nothing, which is also what a mistyped address gives."""
     if not chain.code(address):
-        raise ValueError(f"there is no contract at {abi.shown('address', address)}")
+        raise ValueError(f"there is no contract at {values.shown('address', address)}")

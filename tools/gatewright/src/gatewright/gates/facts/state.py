@@ -9,7 +9,8 @@ from eth_abi.abi import encode
 from eth_hash.auto import keccak
 
 from gatewright.core.config.section import Section
-from gatewright.gates.facts import abi
+from gatewright.engines import abi
+from gatewright.gates.facts import values
 from gatewright.gates.facts.access import Access
 from gatewright.gates.facts.reading import Decimals, Read, Reading, cell, require_code
 
@@ -39,20 +40,18 @@ class Call(Section):
     decimals: Decimals | None = None
 
     def prepare(self, names: Mapping[str, str]) -> Read:
-        address, function = abi.address(self.at, names), abi.signature(self.call)
+        address, function = values.address(self.at, names), abi.signature(self.call)
         kinds = [each.type for each in function.outputs]
         if not kinds:
             raise ValueError(f"the call lacks what it returns, as in `{function}(uint256)`")
-        if len(self.args) != len(function.inputs):
-            raise ValueError(f"{function} takes {len(function.inputs)} `args`, not {len(self.args)}")
         if (self.item or 0) >= len(kinds):
             raise ValueError(f"`item` counts from 0, and the call returns {len(kinds)}")
-        typed = [(p.type, abi.argument(p.type, arg, names)) for p, arg in zip(function.inputs, self.args, strict=True)]
-        source = f"`{function.name}({', '.join(abi.shown(*each) for each in typed)})`"
+        typed = [(kind, values.argument(kind, arg, names)) for kind, arg in function.paired(self.args)]
+        source = f"`{function.name}({', '.join(values.shown(*each) for each in typed)})`"
 
         def read(chain: Access) -> Reading:
-            values = abi.decoded(kinds, chain.reader(address).call(str(function), *(value for _, value in typed)))
-            cells = [cell(*pair, self.decimals) for pair in zip(kinds, values, strict=True)]
+            found = values.decoded(kinds, chain.reader(address).call(self.call, *(value for _, value in typed)))
+            cells = [cell(*pair, self.decimals) for pair in zip(kinds, found, strict=True)]
             if self.item is None:
                 return Reading(", ".join(cells), source)
             return Reading(cells[self.item], f"{source}, item {self.item}")
@@ -71,8 +70,8 @@ class Slot(Section):
     decimals: Decimals | None = None
 
     def prepare(self, names: Mapping[str, str]) -> Read:
-        address, kind = abi.address(self.at, names), abi.canonical(self.type)
-        slot, end = abi.argument("uint256", self.slot, names), 32 - self.offset
+        address, kind = values.address(self.at, names), abi.canonical(self.type)
+        slot, end = values.argument("uint256", self.slot, names), 32 - self.offset
         for key in self.keys:
             slot = int.from_bytes(keccak(_key(key, names) + slot.to_bytes(32)))
         if (start := end - _width(kind)) < 0:
@@ -92,7 +91,7 @@ class Proxy(Section):
     proxy: Literal["implementation", "admin", "beacon"]
 
     def prepare(self, names: Mapping[str, str]) -> Read:
-        address = abi.address(self.at, names)
+        address = values.address(self.at, names)
 
         def read(chain: Access) -> Reading:
             found = _in_slots(chain, address, self.proxy)
@@ -108,13 +107,13 @@ class Proxy(Section):
 def _in_slots(chain: Access, address: str, role: str) -> tuple[str, str] | None:
     for standard, slot in _PROXY_SLOTS[role].items():
         if word := chain.reader(address).storage(slot):
-            return standard, abi.decoded(["address"], word.to_bytes(32))[0]
+            return standard, values.decoded(["address"], word.to_bytes(32))[0]
     return None
 
 
 def _through_beacon(chain: Access, address: str) -> tuple[str, str] | None:
     if beacon := _in_slots(chain, address, "beacon"):
-        return "EIP-1967 beacon", abi.decoded(["address"], chain.reader(beacon[1]).call("implementation()"))[0]
+        return "EIP-1967 beacon", values.decoded(["address"], chain.reader(beacon[1]).call("implementation()"))[0]
     return None
 
 
@@ -126,7 +125,7 @@ def _cloned(chain: Access, address: str) -> tuple[str, str] | None:
 def _key(written: int | str, names: Mapping[str, str]) -> bytes:
     is_number = isinstance(written, int) or re.fullmatch(r"0x[0-9a-fA-F]{64}", written)
     kind = "uint256" if is_number else "address"
-    return bytes(encode([kind], [abi.argument(kind, written, names)]))
+    return bytes(encode([kind], [values.argument(kind, written, names)]))
 
 
 def _width(kind: str) -> int:
@@ -140,4 +139,4 @@ def _unpacked(kind: str, packed: bytes) -> Any:
         return packed
     if kind.startswith("int"):
         return int.from_bytes(packed, signed=True)
-    return abi.decoded([kind], packed.rjust(32, b"\0"))[0]
+    return values.decoded([kind], packed.rjust(32, b"\0"))[0]

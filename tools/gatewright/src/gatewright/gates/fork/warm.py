@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.engines.fork import prefetch, session, sources
-from gatewright.engines.report import Check, ForkUse
+from gatewright.engines.report import Check, summed
 from gatewright.engines.tier_rules import as_tier
 from gatewright.gates import jobs, tiers
 from gatewright.gates.verdict import Verdict
@@ -22,7 +22,7 @@ def check(run: Run) -> Verdict:
     if not jobs.plan(run, "fork"):
         return replace(fetched, notes=[*fetched.notes, "No fork test is selected, so none was run."])
     tested = tiers.check(run, "fork")
-    return replace(tested, notes=[*fetched.notes, *tested.notes], fork=_summed([*fetched.fork, *tested.fork]))
+    return replace(tested, notes=[*fetched.notes, *tested.notes], fork=summed([*fetched.fork, *tested.fork]))
 
 
 def _prefetch(run: Run) -> Verdict:
@@ -43,13 +43,3 @@ def _prefetch(run: Run) -> Verdict:
         notes=service.journal.notes(),
         fork=[use for chain in chains for use in chain.usage()],
     )
-
-
-def _summed(uses: list[ForkUse]) -> list[ForkUse]:
-    total: dict[tuple[str, int], ForkUse] = {}
-    for use in uses:
-        earlier = total.get((use.name, use.block), replace(use, upstream_calls=0, retries=0))
-        total[use.name, use.block] = replace(
-            use, upstream_calls=use.upstream_calls + earlier.upstream_calls, retries=use.retries + earlier.retries
-        )
-    return list(total.values())

@@ -1,60 +1,19 @@
-"""Signatures and arguments as people write them, and a chain's answers as text. Bad input raises `ValueError`."""
+"""Arguments as people write them, and a chain's answers as text. Bad input raises `ValueError`."""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from eth_abi import grammar
-from eth_abi.abi import decode, encode, is_encodable, is_encodable_type
-from eth_abi.exceptions import DecodingError, ParseError
+from eth_abi.abi import decode, encode, is_encodable
+from eth_abi.exceptions import DecodingError
 from eth_utils.address import is_checksum_address, to_checksum_address
 
 from gatewright.core import secrets
 from gatewright.core.errors import suggest
 
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
-_PARAMETER = re.compile(r"(\(.*\)[][0-9]*|[][a-z0-9]+)(\s+indexed)?(?:\s+(\w+))?")
-
-
-class Parameter(NamedTuple):
-    type: str
-    name: str
-    indexed: bool
-
-
-class Signature(NamedTuple):
-    name: str
-    inputs: list[Parameter]
-    outputs: list[Parameter]
-
-    def __str__(self) -> str:
-        """The form that is hashed."""
-        return f"{self.name}({','.join(each.type for each in self.inputs)})"
-
-
-def signature(text: str) -> Signature:
-    """`balanceOf(address)(uint256)` as cast takes it, or `Paid(address indexed to, uint256 amount)`."""
-    name, *groups = _split(re.sub(r"\)\s*(returns\s*)?\(", ")(", text.strip()), r"\(")
-    if (
-        not re.fullmatch(r"[A-Za-z_$][\w$]*", name)
-        or len(groups) not in (1, 2)
-        or not all(g[-1] == ")" for g in groups)
-    ):
-        raise ValueError(f"`{text}` is no signature")
-    inputs, *outputs = ([_parameter(each.strip(", ")) for each in _split(g[1:-1], ",") if g != "()"] for g in groups)
-    return Signature(name, inputs, outputs[0] if outputs else [])
-
-
-def canonical(written: str) -> str:
-    kind = str(grammar.normalize(written.replace(" ", "")))  # type: ignore[no-untyped-call]
-    try:
-        grammar.parse(kind).validate()
-        if is_encodable_type(kind):
-            return kind
-    except (ParseError, ValueError, RecursionError):
-        pass
-    raise ValueError(f"`{written}` is no ABI type")
 
 
 def address(written: Any, names: Mapping[str, str]) -> str:
@@ -107,22 +66,6 @@ def scaled(number: int, decimals: int) -> str:
     """Exactly, which neither a float nor a `Decimal` of default precision is."""
     whole, part = divmod(abs(number), 10**decimals)
     return f"{'-' if number < 0 else ''}{whole:,}.{part:0{decimals}}".rstrip("0").rstrip(".")
-
-
-def _parameter(text: str) -> Parameter:
-    if not (found := _PARAMETER.fullmatch(text)):
-        raise ValueError(f"`{text}` is no parameter")
-    return Parameter(canonical(found[1]), found[3] or "", bool(found[2]))
-
-
-def _split(text: str, before: str) -> list[str]:
-    """Cut before each match that is outside all parentheses."""
-    cuts, depth = [0], 0
-    for index, character in enumerate(text):
-        if depth == 0 and re.fullmatch(before, character):
-            cuts.append(index)
-        depth += {"(": 1, ")": -1}.get(character, 0)
-    return [text[start:end].strip() for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
 
 def _converted(kind: Any, written: Any, names: Mapping[str, str]) -> Any:
