@@ -8,6 +8,7 @@ from fork.fake_endpoint import KEY, NATIVE, OLD_TRANSACTION, READER, Error, Fake
 from fork.helpers import PIN, ask, cache_file, reply, served, slot, slots, table
 from gatewright.engines.anvil import Anvil
 from gatewright.engines.fork import shims
+from gatewright.gates import tiers
 from support import FOUNDRY_TOML, PRAGMA, VM
 
 
@@ -204,3 +205,49 @@ def test_warm_pin_status_and_prune(repo, endpoint):
         assert ask(fork, "eth_getTransactionByHash", OLD_TRANSACTION) == {"blockNumber": "0x5"}
     shown = repo.invoke("fork.status").stdout
     assert "BASE_RPC_URL" in shown and endpoint.address not in shown and "former" not in shown
+
+
+BY_URL = f"""{PRAGMA}
+interface Vm {{
+    function createSelectFork(string calldata) external returns (uint256);
+    function envOr(string calldata, string calldata) external view returns (string memory);
+    function ffi(string[] calldata) external returns (bytes memory);
+}}
+Vm constant vm = {VM};
+
+contract UrlTest {{
+    function forks() private returns (bool) {{
+        try vm.createSelectFork(string.concat(vm.envOr("SCHEME", string("http")), "://TARGET")) {{}} catch {{}}
+        return block.number == {PIN};
+    }}
+    function test_swallows() public {{ require(!forks()); }}
+    function testFork_reads() public {{ require(forks()); }}
+    function test_script() public {{
+        string[] memory argv = new string[](2);
+        (argv[0], argv[1]) = (unicode"PYTHON", unicode"SCRIPT");
+        require(vm.ffi(argv).length > 0);
+    }}
+}}
+"""
+
+
+def test_forge_reaches_no_url_that_a_test_spells_out_unless_it_is_an_alias(repo, endpoint):
+    def check(tier, settings):
+        with repo.configure(settings).run() as run:
+            verdict = tiers.check(run.for_stage(tier), tier)
+        return verdict, {each.id.rpartition(":")[2]: each.outcome for each in verdict.checks}
+
+    with FakeEndpoint() as bypass, FakeEndpoint() as service:
+        host = bypass.address.replace("127.0.0.1", "localhost")
+        source = BY_URL.replace("TARGET", f"{host}/{KEY}").replace("PYTHON", sys.executable)
+        script = f"import urllib.request as u; print(u.urlopen({service.url!r}, b'[]').status, 'ok')"
+        repo.write({"foundry.toml": f"{FOUNDRY_TOML}ffi = true\n", "script.py": script})
+        repo.write({"test/Url.t.sol": source.replace("SCRIPT", str(repo.root / "script.py"))})
+        for scheme in ("http", "https"):
+            unit, outcomes = check("unit", f'env = {{ SCHEME = "{scheme}" }}')
+            assert outcomes == {"test_swallows()": "passed", "test_script()": "passed", "endpoint": "failed"}
+            assert f"turned to {host} by its URL" in unit.checks[-1].reason and KEY not in unit.checks[-1].reason
+        assert check("fork", table())[1] == {"testFork_reads()": "failed", "endpoint": "failed"}
+        aliased, _ = check("fork", table(f'aliases = ["http://{host}/{KEY}"]'))
+        assert (aliased.outcome, aliased.fork[0].cache_hits > 0) == ("passed", True)
+        assert bypass.requests == 0

@@ -10,6 +10,7 @@ from gatewright.core import process
 from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.log import log
 from gatewright.core.run import Run
+from gatewright.engines import fence
 from gatewright.engines.catalogue import catalogue
 from gatewright.engines.forge import REFUSED_ALIAS, Forge
 from gatewright.engines.loan import Loan
@@ -96,7 +97,7 @@ def _all_passes(
         found, trouble = _results(forge, job, extras, ["--json", *args], {**env, **extras.env}, again=again)
         problems += trouble
         if verbosity:  # forge draws its traces only without `--json`
-            log.info("%s", forge.call("test", *args, *verbosity, env=env).stdout)
+            log.info("%s", _fenced(forge, job, ["test", *args, *verbosity], env)[0].stdout)
         for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
             results.setdefault(suite, {}).update(tests)
     return results, problems
@@ -127,12 +128,25 @@ def _results(
     # A verbosity from foundry.toml would put every trace into the JSON.
     env = {"FOUNDRY_VERBOSITY": "0", "GATEWRIGHT_TIER": job.tier, **env}
     key = ("forge", again, job.package, extras.command, *args, *sorted({**forge.env, **env}.items()))
-    result = forge.run.once(key, lambda: forge.call(extras.command, *args, env=env))
+    result, refused = forge.run.once(key, lambda: _fenced(forge, job, [extras.command, *args], env))
     extras.watch(result)
     suites = _decoded(job, result, dict[str, _Suite])
     results = {name: suite.test_results for name, suite in suites.items()}
     explained = any(test.status == "Failure" for tests in results.values() for test in tests.values())
-    return results, [] if explained else unexplained_exit(job.package, "forge", result, [])
+    return results, [*refused, *([] if explained else unexplained_exit(job.package, "forge", result, []))]
+
+
+def _fenced(forge: Forge, job: Job, args: list[str], env: Mapping[str, str]) -> tuple[process.Result, list[Check]]:
+    """Also a failure if a test turned to an endpoint by its URL, even where it swallowed the refusal."""
+    if forge.run.lane == "live":
+        return forge.call(*args, env=env), []
+    with fence.around(forge.env, forks=job.tier == "fork") as fenced:
+        result = forge.call(*args, env={**env, **fenced.env})
+    if not fenced.hosts:
+        return result, []
+    remedy = "In the fork tier, name the chain in its place, or list the URL under `aliases` in the chain's table."
+    reason = f"A test turned to {', '.join(sorted(fenced.hosts)[:8])} by its URL, which bypasses the fork cache."
+    return result, [Check(job.package.name, "endpoint", "failed", f"{reason} {remedy}")]
 
 
 def _decoded(job: Job, result: process.Result, shape: type[T]) -> T:
