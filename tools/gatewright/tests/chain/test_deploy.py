@@ -157,6 +157,31 @@ def test_a_damaged_deployment_is_named_and_made_again(repo, caplog, damage):
     assert f"{stored.name} is damaged" in caplog.text
 
 
+def writing(repo, text):
+    command = ["sh", "-c", 'cp named.json "$GATEWRIGHT_DEPLOYMENT_FILE"']
+    return repo.configure(f"chain.deploy.command = {json.dumps(command)}").write({"named.json": text.encode()})
+
+
+@pytest.mark.parametrize("address", [f" {FIRST.lower()}\r\n", FIRST.upper()])
+def test_an_address_as_a_shell_leaves_it_is_the_same_address(repo, address):
+    assert deployed(writing(repo, json.dumps({"box": address})), "eth_getBalance") == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "cannot be read"),
+        ("[]", "Expected `object`, got `array`"),
+        ('{"box": "\\n"}', "gives `box` the value"),
+        ('{"box": {"address": null}}', 'gives `box` the value {"address": null}'),
+    ],
+)
+def test_a_bad_deployment_file_names_the_fault_and_the_shape_that_is_wanted(repo, text, message):
+    refused = pytest.raises(UsageError, match=f"GATEWRIGHT_DEPLOYMENT_FILE .*{message}.*object of strings")
+    with refused, writing(repo, text).run() as run, pool.serve(run) as served, served.lease():
+        pass
+
+
 def test_a_folder_that_cannot_be_written_is_a_fault(repo):
     commanded(repo, ["config/"]).write({".gatewright/chain": "a file in the way"})
     with repo.run() as run, pool.serve(run) as served, pytest.raises(CouldNotRun), served.lease():

@@ -1,9 +1,13 @@
 """The leased `w3` must behave as web3's defaults do over HTTP."""
 
+import random
+
 import pytest
 from gatewright.engines.chain.controls import Chain
+from gatewright.engines.chain.wire import SHORTCUTS
 from web3 import Web3
-from web3.middleware import SignAndSendRawMiddlewareBuilder
+from web3._utils.method_formatters import get_request_formatters
+from web3.middleware import SignAndSendRawMiddlewareBuilder, Web3Middleware
 
 TARGET = Web3.to_checksum_address("0x" + "ab" * 20)
 STORES = "0x60015f55"
@@ -86,6 +90,51 @@ def test_a_transaction_and_a_read_never_ask_for_the_chain_id_and_the_receipt_is_
     w3.eth.get_transaction_receipt(w3.eth.send_transaction({"from": lease.accounts[0], "to": TARGET}))
     w3.eth.call({"to": TARGET})
     assert "eth_chainId" not in methods and len(methods) <= 5
+
+
+@pytest.mark.parametrize(
+    ("method", "endings"),
+    [
+        ("eth_call", [["latest"], [5], ["latest", {}]]),
+        ("eth_estimateGas", [[], ["latest"], [5]]),
+        ("eth_sendTransaction", [[]]),
+    ],
+)
+def test_a_shortcut_gives_what_web3s_formatters_give_or_nothing(method, endings):
+    chance, taken = random.Random(method), 0
+    plain = {"from": TARGET, "to": TARGET, "data": "0x00ab", "value": 0, "gas": 7, "nonce": 2**256, "chainId": 1}
+    plain |= dict.fromkeys(["gasPrice", "maxFeePerGas", "maxPriorityFeePerGas"], 10**9)
+    odd = [None, "", "0x", "0xabc", "0xAB", "ab", "0x00\n", b"", bytes(20), -1, 1.0, True, "a.eth", [], *plain.values()]
+    odd += [TARGET.lower(), TARGET[2:], TARGET.replace("0x", "0X")]
+    for _ in range(600):
+        fields = {name: plain[name] for name in chance.sample(list(plain), chance.randrange(5))}
+        fields |= {chance.choice([*plain, "type", "input"]): chance.choice(odd) for _ in range(chance.randrange(2))}
+        params = [fields, *chance.choice(endings)]
+        if quick := SHORTCUTS[method](*params):
+            taken += 1
+            assert quick == list(get_request_formatters(method)(params))
+    assert 50 < taken < 500
+
+
+def test_a_plain_transaction_takes_the_shortcuts_and_middleware_sees_what_it_usually_does(lease, monkeypatch):
+    def requests(w3):
+        seen = []
+
+        class Recorder(Web3Middleware):
+            def request_processor(self, method, params):
+                seen.append((method, params))
+                return method, params
+
+        lease.reset()
+        w3.middleware_onion.add(Recorder)
+        plain = {"from": lease.accounts[0], "to": TARGET, "data": "0x01"}
+        w3.eth.wait_for_transaction_receipt(w3.eth.send_transaction(plain), poll_latency=0.01)
+        w3.eth.call(plain)
+        return {method: params for method, params in seen if method in SHORTCUTS}
+
+    usual = requests(Web3(Web3.HTTPProvider(lease.url)))
+    monkeypatch.setattr("web3._utils.rpc_abi.map_abi_data", None)
+    assert requests(lease.web3()) == usual and usual.keys() == SHORTCUTS.keys()
 
 
 def test_the_controls(lease):

@@ -13,13 +13,13 @@ from gatewright.engines.chain.rpc import Disconnected, Rpc, request, result_of
 if TYPE_CHECKING:
     from web3 import Web3
 
+__tracebackhide__ = True
+
 PROTOCOL = 1
 POOL_VARIABLE = "GATEWRIGHT_POOL"
 ROOT = 0  # the number of the state in which a lease begins
 
 _SENDS = {"eth_sendTransaction", "eth_sendRawTransaction", "eth_sendUnsignedTransaction"}
-# After this long a send returns as a plain anvil's does, with the transaction still to be mined.
-_MINING_SECONDS = 10.0
 
 
 class Addresses(dict[str, str]):
@@ -65,7 +65,7 @@ class Lease:
             reply = self._rpc.exchange(message)
             if any(method in _SENDS for method, _ in calls):
                 self.writes += 1
-                self._rpc.wait_until_mined(_MINING_SECONDS)
+                self._rpc.wait_until_mined()
         except Disconnected:
             self.ask("explain")
             raise

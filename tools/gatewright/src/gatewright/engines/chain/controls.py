@@ -7,6 +7,8 @@ from typing import Any
 
 from gatewright.engines.chain.client import Lease
 
+__tracebackhide__ = True
+
 
 class Chain:
     """Every change is undone when the test ends. `url` is for other clients and for child processes."""

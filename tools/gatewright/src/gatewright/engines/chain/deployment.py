@@ -2,7 +2,6 @@
 
 import zlib
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -12,6 +11,7 @@ from gatewright.core.config.chain import Hook
 from gatewright.core.errors import UsageError
 from gatewright.core.log import log
 from gatewright.core.run import Run
+from gatewright.core.toolchain import cache
 from gatewright.engines.chain import hook as hooks
 from gatewright.engines.chain.node import Node
 from gatewright.engines.chain.state import unpack
@@ -57,9 +57,8 @@ def cached(run: Run, hook: Hook, args: tuple[str, ...]) -> Deployment:
 def _key(run: Run, hook: Hook, args: tuple[str, ...]) -> str | None:
     if (inputs := hooks.input_hash(run, hook)) is None:
         return None
-    loaded = [hooks.file_hash(Path(argument)) for argument in args if argument.startswith("/")]
-    portable = repr((SCHEMA, inputs, args, loaded)).replace(str(run.root), "")
-    return sha256(portable.encode()).hexdigest()[:32]
+    loaded = hooks.contents_hash(run, (argument for argument in args if argument.startswith("/")))
+    return cache.digest(SCHEMA, inputs, [argument.replace(str(run.root), "") for argument in args], loaded)
 
 
 def _read(path: Path) -> Deployment | None:

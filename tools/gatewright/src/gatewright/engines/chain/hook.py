@@ -1,18 +1,20 @@
 """Runs a project's deploy hook against a node, and says what the outcome depends on."""
 
+import json
 import os
 import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from hashlib import sha256
 from pathlib import Path
+
+import msgspec
 
 from gatewright.core import environment, files, process
 from gatewright.core.config.chain import Hook
 from gatewright.core.errors import GateFailed, UsageError
 from gatewright.core.run import Run
-from gatewright.core.toolchain import foundry
+from gatewright.core.toolchain import cache, foundry
 from gatewright.core.toolchain import node as node_tools
 from gatewright.engines.anvil import Anvil
 from gatewright.engines.chain.rpc import Rpc
@@ -40,19 +42,22 @@ def input_hash(run: Run, hook: Hook) -> str | None:
     if not hook.inputs and (script is None or script.reads_other_files()):
         return None
     paths = {*_declared(run, hook), *(script.sources() if script else _named_in_command(run, hook))}
-    contents = sorted((os.path.relpath(path, run.root), file_hash(path)) for path in paths)
     settings = script.settings() if script else None
-    parts = (hook, run.config.toolchain.foundry, _configured_variables(run), settings, contents)
-    return sha256(repr(parts).encode()).hexdigest()
+    variables = _configured_variables(run)
+    return cache.digest(hook, run.config.toolchain.foundry, variables, settings, contents_hash(run, paths))
 
 
-def file_hash(path: Path) -> str | None:
-    return sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+def contents_hash(run: Run, paths: Iterable[Path | str]) -> str:
+    """The same in every clone."""
+    return files.digest(run.root, sorted(os.path.relpath(path, run.root) for path in paths))
 
 
 def checksummed(rpc: Rpc, value: str) -> str:
-    """An address in the mixed case that web3 demands; any other text as it is. The node does the hashing."""
-    if not re.fullmatch(r"0x[0-9a-fA-F]{40}", value):
+    """An address in the mixed case that web3 demands; any other text as it is.
+
+    The node does the hashing, since eth_utils takes longer to import than a node to start.
+    """
+    if not re.fullmatch(r"0[xX][0-9a-fA-F]{40}", value):
         return value
     digits = value[2:].lower()
     marks = rpc.call("web3_sha3", "0x" + digits.encode().hex())[2:]
@@ -72,9 +77,20 @@ class _Command:
         process.run(argv, env=env, cwd=run.root / hook.cwd, timeout=run.settings.timeout).require(
             f"The deploy hook `{hook}`", "See its output.", GateFailed
         )
-        if not report.exists():
-            return {}
-        return files.parse_json(files.read_text(report), dict[str, str], "The hook's deployment file")
+        return self._addresses(report) if report.exists() else {}
+
+    def _addresses(self, report: Path) -> dict[str, str]:
+        """A shell leaves a line end on a value, or nothing of it, and a transaction to "" creates a contract."""
+        source = f"What `{self._hook}` wrote to GATEWRIGHT_DEPLOYMENT_FILE"
+        remedy = 'Write a JSON object of strings, such as {"vault": "0x..."}.'
+        try:
+            named = msgspec.json.decode(files.read_text(report), type=dict[str, object])
+        except msgspec.DecodeError as error:
+            raise UsageError(f"{source} cannot be read: {error}.", remedy) from None
+        for name, value in named.items():
+            if not (isinstance(value, str) and value.strip()):
+                raise UsageError(f"{source} gives `{name}` the value {json.dumps(value):.60}.", remedy)
+        return {name: str(value).strip() for name, value in named.items()}
 
     def _environment(self) -> dict[str, str]:
         """As a suite's command gets, with the pinned cast too."""
@@ -119,4 +135,5 @@ def _beneath(run: Run, pattern: str) -> Iterable[str]:
 def _named_in_command(run: Run, hook: Hook) -> Iterable[Path]:
     """The program itself, as in `node deploy.mjs`, which is easy to leave out of `inputs`."""
     named = (run.root / hook.cwd / argument for argument in hook.command)
+    # `Path.is_file` raises for an argument that is too long to be a name, such as a script for `sh -c`.
     return [path for path in named if os.path.isfile(path) and path.is_relative_to(run.root)]  # noqa: PTH113

@@ -17,7 +17,6 @@ from gatewright.engines.chain.state import Call, State
 # anvil keeps the states of the last blocks that it mined, reverted or not, and an old entry's eviction
 # takes a newer one of the same hash with it. So it gets room for several tests, and is replaced when full.
 _ROOM = 4
-_MINING_SECONDS = 10.0
 _DELEGATION = "0xef0100"
 
 
@@ -78,7 +77,7 @@ class Node:
     def save(self, reported: Sequence[Call] = ()) -> Saved:
         """Keep the chain as it is now. If nothing has changed, that is the state last saved or restored."""
         with self.watched():
-            self.anvil.rpc.wait_until_mined(_MINING_SECONDS)
+            self.anvil.rpc.wait_until_mined()
             state, dump = states.capture(self.anvil.rpc, [*self.current.state.reported, *reported])
             if state != self.current.state:
                 self._mined += max(0, state.block_number - self.current.state.block_number)
@@ -155,7 +154,7 @@ class Node:
         pool, block_time = rpc.batch(["txpool_status"], ["anvil_getIntervalMining"])
         if pool == {"pending": "0x0", "queued": "0x0"} and not block_time:
             return True
-        mined = rpc.wait_until_mined(_MINING_SECONDS)
+        mined = rpc.wait_until_mined()
         if not mined and rpc.call("anvil_getAutomine"):
             return False
         rpc.batch(["evm_setIntervalMining", 0], ["anvil_dropAllTransactions"])

@@ -13,7 +13,7 @@ from gatewright.engines.chain import server
 from gatewright.engines.chain.client import POOL_VARIABLE, Lease
 from gatewright.engines.chain.node import Node
 from gatewright.engines.chain.recipe import Recipe, recipe
-from gatewright.engines.chain.tenancy import Tenancy
+from gatewright.engines.chain.tenancy import Tenancy, described
 
 if TYPE_CHECKING:
     from gatewright.engines.fork.session import Session
@@ -70,7 +70,7 @@ class Pool:
         return list(self._faults)
 
     def record(self, error: GatewrightError) -> str:
-        fault = f"{error}\n{error.output}".strip()
+        fault = described(error)
         with self._lock:
             if fault not in self._faults:
                 self._faults.append(fault)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from web3 import Web3
+from web3.main import get_default_modules
 from web3.middleware import (
     BufferedGasEstimateMiddleware,
     ENSNameToAddressMiddleware,
@@ -19,6 +20,9 @@ from web3.providers import JSONBaseProvider
 
 from gatewright.engines.chain.client import Lease
 from gatewright.engines.chain.rpc import RpcError
+from gatewright.engines.chain.wire import quick_eth
+
+__tracebackhide__ = True
 
 _TAKE_A_TRANSACTION = {"eth_call", "eth_estimateGas", "eth_sendTransaction"}
 _GAS_BUFFER = 100_000  # web3's
@@ -46,7 +50,7 @@ class LeaseProvider(JSONBaseProvider):
 
 def connect(lease: Lease) -> Web3:
     """Three of the default middlewares take half of a call's time to find that they have nothing to do."""
-    w3 = Web3(LeaseProvider(lease))
+    w3 = Web3(LeaseProvider(lease), modules={**get_default_modules(), "eth": quick_eth()})
 
     def can_set_fees(method: str, params: Any) -> bool:
         return method == "eth_sendTransaction" and bool(vars(w3.eth).get("_gas_price_strategy") or _FEES & {*params[0]})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatewright.core.errors import UsageError, suggest
@@ -60,7 +59,7 @@ def _own_arguments(run: Run, leave_out: set[str]) -> tuple[str, ...]:
     given = run.config.chain.anvil_args
     words = [part for word in given for part in (word.split("=", 1) if word.startswith("--") else [word])]
     return tuple(
-        os.path.join(run.root, word) if before in _TAKE_A_FILE else word  # noqa: PTH118 - text is wanted
+        str(run.root / word) if before in _TAKE_A_FILE else word
         for before, word in zip(["", *words], words, strict=False)
         if not leave_out & {before, word}
     )

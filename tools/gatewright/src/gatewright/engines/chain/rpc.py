@@ -11,8 +11,12 @@ from typing import Any
 
 from gatewright.core.errors import CouldNotRun
 
+__tracebackhide__ = True
+
 # One call on a cold fork can wait for hundreds of upstream reads.
 CALL_TIMEOUT = 600.0
+# After this long a send returns as a plain anvil's does, with the transaction still to be mined.
+_MINING_SECONDS = 10.0
 
 
 class Disconnected(CouldNotRun):
@@ -56,7 +60,7 @@ class Rpc:
                     raise
                 raise Disconnected(f"No answer from {self.path}: {error}.") from None
 
-    def wait_until_mined(self, seconds: float) -> bool:
+    def wait_until_mined(self, seconds: float = _MINING_SECONDS) -> bool:
         """Wait for automine, which is asynchronous. False if transactions are left that could be mined.
 
         `eth_sendTransactionSync` would hang on a transaction that is held back on purpose, and asking for

@@ -9,12 +9,15 @@ from typing import Any
 
 from gatewright.core.errors import GatewrightError, Interrupted
 from gatewright.engines.anvil import socket_folder
-from gatewright.engines.chain.tenancy import Tenancy
+from gatewright.engines.chain.tenancy import Tenancy, described
 
 
 @contextmanager
 def listening(tenancy: Callable[[], Tenancy]) -> Iterator[str]:
-    """Gives each connection a thread and a tenancy, and yields the socket's path."""
+    """Gives each connection a thread and a tenancy, and yields the socket's path.
+
+    `socketserver` would notice the end only at its next poll, which every run would wait for.
+    """
     ended = threading.Event()
 
     def accept() -> None:
@@ -48,5 +51,5 @@ def _reply(tenancy: Tenancy, request: dict[str, Any]) -> dict[str, Any]:
     try:
         outcome = {"result": tenancy.answer(request["method"], *request["params"])}
     except GatewrightError as error:
-        outcome = {"error": {"code": error.exit_code, "message": f"{error}\n{error.output}".strip()}}
+        outcome = {"error": {"code": error.exit_code, "message": described(error)}}
     return {"jsonrpc": "2.0", "id": request["id"], **outcome}

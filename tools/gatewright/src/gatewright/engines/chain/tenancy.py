@@ -119,6 +119,11 @@ class Tenancy:
         return untold
 
 
+def described(error: GatewrightError) -> str:
+    """The problem on the first line, and the tool's output after it."""
+    return f"{error}\n{error.output}".strip()
+
+
 @contextmanager
 def _files_at_fault() -> Iterator[None]:
     """This thread's errors reach no command, and a full disk must not pass for a failed test."""
