@@ -172,7 +172,7 @@ def test_w3_and_its_settings_are_clean_for_each_test(repo, bare):
     assert "4 passed" in bare().stdout
 
 
-def test_four_workers_get_four_nodes_and_leave_nothing(repo, bare):
+def test_four_workers_get_four_nodes_of_one_pool_and_leave_nothing(repo, bare):
     tests = """
         from helpers import *
 
@@ -185,8 +185,49 @@ def test_four_workers_get_four_nodes_and_leave_nothing(repo, bare):
     repo.write({"test_it.py": tests})
     assert "4 passed" in bare("-n4", "--dist=each").stdout
     seen = [file.read_text().split() for file in repo.root.glob("*.seen")]
-    assert len({url for url, *_ in seen}) == 4
+    assert (len({url for url, *_ in seen}), len({pool for *_, pool in seen})) == (4, 1)
     assert all(is_gone(int(pid)) for _, *pids in seen for pid in pids)
+
+
+def test_workers_start_no_pool_until_asked_and_each_hears_of_a_refusal(repo, bare):
+    tests = """
+        import psutil
+
+        def test_unused():
+            assert not any("gatewright.faces.pool" in each.cmdline() for each in psutil.Process().parent().children())
+
+        def test_used(chain): pass
+    """
+    repo.configure("chain.histroy = 3").write({"test_it.py": tests})
+    assert "2 passed" in bare("-n2", "--dist=each", "-k", "unused").stdout
+    output = bare("-n2", "--dist=each", "-k", "test_used").stdout
+    assert "2 errors" in output and "Did you mean `history`?" in output
+
+
+def test_a_failure_shows_none_of_the_librarys_frames(repo, bare):
+    tests = """
+        from helpers import *
+
+        @pytest.fixture(scope="module")
+        def wide(chain):
+            chain.rpc("eth_nonsense")
+
+        @pytest.fixture(scope="module")
+        def asks(chain, request):
+            request.getfixturevalue("wide")
+
+        def test_refused(chain): chain.warp(to=1)
+        def test_bad_value(chain): chain.fund(address(1), -1)
+        def test_no_key(chain): chain.private_key(address(1))
+        def test_no_name(deployment): deployment["vault"]
+        def test_w3(w3, accounts): w3.eth.send_transaction({"from": accounts[0], "data": "0x5f5ffd"})
+        def test_w3_address(w3): w3.eth.call({"to": "0x" + "ab" * 20})
+        def test_fixture(asks): pass
+        def test_cached_fixture(asks): pass
+    """
+    output = bare("--tb=short", repo.write({"test_it.py": tests}).root).stdout
+    assert "6 failed, 2 errors" in output
+    assert not re.findall(r"src/gatewright/\S+", output)
 
 
 def test_killing_pytest_leaves_nothing(repo):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     Execute = Callable[[SubRequest], Any]
 
+__tracebackhide__ = True
+
 LEASE_FIXTURE = "_gatewright_chain"
 
 
@@ -33,7 +35,7 @@ class _Built(NamedTuple):
 
 class Isolation:
     def __init__(self, config: pytest.Config) -> None:
-        self._link = Link(config.rootpath)
+        self._link = Link(config)
         self._held: Layers | None = None
         self._built: dict[FixtureDef[Any], _Built] = {}
         self._made_for: dict[FixtureDef[Any], Layers] = {}  # whose `w3` or `chain` a fixture may be holding
@@ -54,6 +56,10 @@ class Isolation:
             finally:
                 self._held = self._layers = None
                 self._faults += _faults_of(lease)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        self._link.share_with(node)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:

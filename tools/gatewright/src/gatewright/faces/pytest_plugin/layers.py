@@ -10,6 +10,8 @@ from gatewright.engines.chain.client import ROOT, Lease
 if TYPE_CHECKING:
     from web3 import Web3
 
+__tracebackhide__ = True
+
 
 class _Settings(NamedTuple):
     """What tests commonly set on a `Web3`. Two of them have no public getter."""

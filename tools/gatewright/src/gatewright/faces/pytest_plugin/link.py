@@ -1,18 +1,13 @@
-"""Reaching the run's pool. Under bare pytest there is none, so this starts one."""
+"""Reaching a pool: the run's, or under bare pytest one that the session starts and its xdist workers share."""
 
 from __future__ import annotations
 
 import gc
-import json
 import os
-import re
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -20,22 +15,31 @@ import pytest
 from gatewright.core.errors import CouldNotRun
 from gatewright.engines.chain.client import POOL_VARIABLE, Lease
 from gatewright.engines.chain.rpc import Rpc, RpcError
+from gatewright.faces.pytest_plugin.own_pool import Greeting, OwnPool
+
+__tracebackhide__ = True
 
 _SKIP = 0  # the pool's error code for an optional chain that is not to be had
+_CHANNEL = "gatewright_pool"
 
 
 class Link:
-    def __init__(self, start: Path) -> None:
-        self._start = start
+    def __init__(self, config: pytest.Config) -> None:
         self._env = dict(os.environ)  # before any test has patched it
+        self._own = OwnPool(config.rootpath, self._env)
+        self._controller = getattr(config, "workerinput", {}).get(_CHANNEL)
         self._rpc: Rpc | None = None
-        self._process: subprocess.Popen[bytes] | None = None
-        self._refusal = ""
         self._targets: dict[tuple[str, bool, str | None], str] = {}
 
     @property
     def is_own(self) -> bool:
-        return self._process is not None
+        return self._own.is_started
+
+    def share_with(self, worker: Any) -> None:
+        """Give an xdist worker an execnet channel, on which any message is answered with our pool's greeting."""
+        if worker.gateway.spec.popen:  # else it is on another machine
+            channel = worker.workerinput[_CHANNEL] = worker.gateway.newchannel()
+            channel.setcallback(lambda _: channel.send(self._own.greeting()))
 
     def target(self, item: pytest.Item) -> str:
         """The fork that the test gets; empty for a local chain."""
@@ -57,15 +61,11 @@ class Link:
     def close(self) -> None:
         if self._rpc:
             self._rpc.close()
-        if self._process:
-            with suppress(subprocess.TimeoutExpired):
-                self._process.communicate(timeout=10)  # it ends when its input does
-            with self._process:
-                self._process.kill()  # a process that a test forked may hold that pipe open
+        self._own.close()
 
     def _ask(self, method: str, *params: Any) -> Any:
         if self._rpc is None:
-            self._rpc = Rpc(self._env.get(POOL_VARIABLE) or self._start_pool(), timeout=None)
+            self._rpc = Rpc(self._socket(), timeout=None)
         try:
             return self._rpc.call(method, *params)
         except RpcError as error:
@@ -73,48 +73,23 @@ class Link:
                 pytest.skip(error.message)
             raise CouldNotRun(error.message) from None
 
-    def _start_pool(self) -> str:
+    def _socket(self) -> str:
+        if lent := self._env.get(POOL_VARIABLE):
+            return lent
         if tier := self._env.get("GATEWRIGHT_TIER"):
             raise CouldNotRun(
                 f"This test asks for a chain, and the {tier} tier has none.",
                 "Move it under integration/ or fork/, or mark it with `@pytest.mark.integration`.",
             )
-        if self._refusal:
-            raise CouldNotRun(self._refusal)
-        root = _root(self._start)
-        argv = [self._python(root), "-I", "-m", "gatewright.faces.pool"]
-        pipe = subprocess.PIPE
-        with suppress(OSError):
-            self._process = subprocess.Popen(
-                argv, cwd=root, env=self._env, stdin=pipe, stdout=pipe, start_new_session=True
-            )
-        greeting = json.loads((self._process and self._process.stdout and self._process.stdout.readline()) or "{}")
-        if "socket" in greeting:
-            return str(greeting["socket"])
-        self._refusal = greeting.get("error") or f"{argv[0]} cannot run Gatewright. Run `uv sync` in {_project(root)}."
-        raise CouldNotRun(self._refusal)
+        if "error" in (greeting := self._greeting()):
+            raise CouldNotRun(greeting["error"])
+        return greeting["socket"]
 
-    def _python(self, root: Path) -> str:
-        """The repository's own environment has the library's dependencies; this one may not."""
-        usual = _project(root) / self._env.get("UV_PROJECT_ENVIRONMENT", ".venv") / "bin" / "python"
-        return self._env.get("GATEWRIGHT_PYTHON") or (str(usual) if usual.exists() else sys.executable)
-
-
-def _project(root: Path) -> Path:
-    """Whose environment holds the library: the root's, unless the library has a lockfile of its own."""
-    apart = root / "tools" / "gatewright"
-    return apart if (apart / "uv.lock").exists() else root
-
-
-def _root(start: Path) -> Path:
-    for folder in (start, *start.parents, Path.cwd(), *Path.cwd().parents):
-        with suppress(OSError):
-            if re.search(rb"(?m)^[^#\n]*\btool\.gatewright\b", (folder / "pyproject.toml").read_bytes()):
-                return folder
-    raise CouldNotRun(
-        f"No pyproject.toml at or above {start} has a [tool.gatewright] table.",
-        "Run `gatewright init .` at the repository's root.",
-    )
+    def _greeting(self) -> Greeting:
+        if self._controller is None:
+            return self._own.greeting()
+        self._controller.send(None)
+        return dict(self._controller.receive())
 
 
 @contextmanager
@@ -129,15 +104,20 @@ def _as_outcome() -> Iterator[None]:
 @contextmanager
 def _importing_web3_meanwhile(item: pytest.Item) -> Iterator[None]:
     """The import takes about as long as starting a chain."""
-
-    def load() -> None:
-        with suppress(Exception):  # `w3` raises it again
-            import_module("web3")
-            gc.freeze()  # or each collection, and pytest forces several, walks all that web3 has loaded
-
-    loader = threading.Thread(target=load if "w3" in getattr(item, "fixturenames", ()) else None)
+    loader = threading.Thread(target=_import_web3 if "w3" in getattr(item, "fixturenames", ()) else None)
     loader.start()
     try:
         yield
     finally:
         loader.join()
+
+
+def _import_web3() -> None:
+    """What it loads is never garbage, so no collection need walk it: now, or later, when pytest forces several."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    with suppress(Exception):  # `w3` raises it again
+        import_module("web3")
+    gc.freeze()
+    if was_collecting:
+        gc.enable()
