@@ -1,6 +1,12 @@
 import sys
 
 import pytest
+from gatewright.core import process
+from gatewright.core.errors import CouldNotRun
+from gatewright.engines.loan import Loan
+from gatewright.engines.runners.job import Job, uninstrumented
+from gatewright.engines.runners.pytest import run_job
+from support import wait_until
 
 OK = "def test_ok(): pass\n"
 
@@ -43,7 +49,11 @@ def test_the_receipt_has_the_documented_shape(repo):
         ({"tests/test_a.py": "x = 1"}, 1, "pytest collected no unit test"),
         ({"tests/test_a.py": "import pytest\ndef test_a(): pytest.skip()"}, 1, "Every unit test was skipped"),
         ({"tests/test_a.py": OK, "tests/test_b.py": "import nope"}, 1, "No module named 'nope'"),
-        ({"tests/test_a.py": "import os\n" + OK + "def test_b(): os._exit(0)"}, 3, "left no readable report"),
+        (
+            {"tests/test_a.py": "import os\n" + OK + "def test_b(): os._exit(0)"},
+            3,
+            "running tests/test_a.py::test_b, ex",
+        ),
         (
             {"tests/test_a.py": "import pytest\n" + OK + "def test_b(): pytest.exit('x', 0)\ndef test_c(): pass"},
             1,
@@ -86,7 +96,30 @@ def test_what_pytests_configuration_deselects_is_named(repo, workers):
     assert [entry["id"] for entry in repo.receipt("unit")["not_run"]] == ["tests/test_a.py::test_slow"]
 
 
-def test_a_test_past_the_deadline_is_an_error(repo):
+@pytest.mark.parametrize(
+    ("hang", "workers", "place"),
+    [
+        ("def test_hangs(): hang()", "1", "tests/test_a.py::test_hangs"),
+        ("def test_hangs(): hang()", "2", "tests/test_a.py::test_hangs"),
+        ("hang()", "1", "tests/test_a.py"),
+    ],
+)
+def test_a_test_past_the_deadline_is_an_error_that_names_it(repo, monkeypatch, hang, workers, place):
+    def expire_at_the_hang(child, timeout, wait=process.Child.wait):
+        if timeout == 77:
+            wait_until((repo.root / "hanging").exists)
+            timeout = 0
+        return wait(child, timeout)
+
+    monkeypatch.setattr(process.Child, "wait", expire_at_the_hang)
+    helper = "import time\ndef hang(): open('hanging', 'w').close(); time.sleep(300)\n"
+    repo.write({"tests/test_a.py": helper + hang}).configure("stages.unit.timeout = 77")
+    with repo.run(jobs=int(workers)) as run, pytest.raises(CouldNotRun, match=f"running {place}, was stopped at its"):
+        job = Job(run.workspace.owner_of(""), "pytest", "unit", ("tests/test_a.py",))
+        run_job(run.for_stage("unit"), job, Loan(), uninstrumented)
+
+
+def test_the_deadline_makes_the_stage_an_error(repo):
     repo.write({"tests/test_a.py": "import time\ndef test_a(): time.sleep(300)"}).configure("stages.unit.timeout = 1")
     assert "deadline" in repo.nox("unit").stdout
     assert repo.receipt("unit")["outcome"] == "error"
@@ -118,9 +151,19 @@ def test_shards_cover_the_tier_without_overlap(repo):
     assert sorted(seen) == [f"tests/test_{name}.py::test_ok" for name in "abc"]
 
 
-def test_hypothesis_follows_the_seed(repo):
-    test = "from hypothesis import *\n@given(strategies.integers())\ndef test_a(n): print(n, file=open('drawn', 'a'))"
-    repo.write({"tests/test_a.py": test})
+def test_hypothesis_is_not_imported_for_tests_that_do_not_use_it(repo):
+    repo.write({"tests/test_a.py": "import sys\ndef test_a(): assert 'hypo' + 'thesis' not in sys.modules"})
+    assert repo.nox("unit").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "test",
+    ["from draws import test_a", "def test_late():  # with hypothesis\n    import draws; draws.test_a()"],
+    ids=["collected", "imported late"],
+)
+def test_hypothesis_follows_the_seed(repo, test):
+    draws = "from hypothesis import *\n@given(strategies.integers())\ndef test_a(n): print(n, file=open('drawn', 'a'))"
+    repo.write({"tests/test_a.py": test, "tests/draws.py": draws})
 
     def drawn(seed):
         repo.write({"drawn": ""}).nox("unit", "--seed", seed)

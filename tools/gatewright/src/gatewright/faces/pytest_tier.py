@@ -1,4 +1,4 @@
-"""The pytest side of the runner: keeps one tier's tests, seeds hypothesis and writes the report.
+"""The pytest side of the runner: keeps one tier's tests, seeds hypothesis, leaves a trail and writes the report.
 
 It runs in the package's own environment, so it imports only the standard library and pytest.
 """
@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import json
 import os
+import sys
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +26,53 @@ def pytest_configure(config: pytest.Config) -> None:
     for tier in orders["markers"]:
         config.addinivalue_line("markers", f"{tier}: runs in `nox -s {tier}`")
     if getattr(config.option, "hypothesis_seed", "absent") is None:
-        config.option.hypothesis_seed = str(orders["seed"])
+        config.pluginmanager.register(_Seeder(orders["seed"]))
+    trail = Path(orders["trails"], worker["workerid"] if worker else "main")
+    config.pluginmanager.register(_Trail(trail))
     deselected: list[str] = []
     config.pluginmanager.register(_Selector(config.rootpath, orders, deselected))
     if worker:
         config.workeroutput["gatewright_deselected"] = deselected  # type: ignore[attr-defined]
     else:
         config.pluginmanager.register(_Reporter(path, Path(orders["report"]), deselected))
+
+
+class _Seeder:
+    """Does what `--hypothesis-seed` does, which would make every process import hypothesis, used or not."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        files = {item.path for item in session.items}
+        if "hypothesis" in sys.modules or any(b"hypothesis" in file.read_bytes() for file in files if file.is_file()):
+            from hypothesis import core
+
+            core.global_force_seed = self.seed  # type: ignore[assignment]
+
+
+class _Trail:
+    """A file whose last line names what this process is running, for the runner to read if it hangs or dies."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = path.open("w", buffering=1, encoding="utf-8", errors="replace")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        return (yield from self._within(collector.nodeid))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        return (yield from self._within(item.nodeid))
+
+    def pytest_unconfigure(self) -> None:
+        self.file.close()
+
+    def _within(self, node: str) -> Generator[None, Any, Any]:
+        self.file.write(f"{node}\n")
+        result = yield
+        self.file.write("\n")
+        return result
 
 
 class _Selector:

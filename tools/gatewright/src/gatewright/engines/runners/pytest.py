@@ -28,6 +28,7 @@ from gatewright.engines.tier_rules import MARKED, TierRules
 
 _OWNED = {"--collect-only", "--co", "--rootdir", "--setup-only", "--setup-plan", "-n", "--numprocesses", "--pdb"}
 _NO_TESTS_COLLECTED = 5
+_TRAILS = "trails"
 # A worker costs about a second of imports, which a few files do not win back.
 _FILES_PER_WORKER = 6
 
@@ -75,7 +76,14 @@ def _reported(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple
     try:
         return result, files.read_report(report, _Report)
     except (OSError, ValueError, msgspec.DecodeError):
-        raise no_report("pytest", result) from None
+        running = " and ".join(_running(report.with_name(_TRAILS)))
+        raise no_report(f"pytest, while running {running}," if running else "pytest", result) from None
+
+
+def _running(trails: Path) -> list[str]:
+    """The test or file at which each of pytest's processes was when it ended."""
+    ends = (files.read_text(trail, "replace").splitlines()[-1:] for trail in trails.iterdir())
+    return sorted(node for end in ends for node in end if node)
 
 
 def command(run: Run, job: Job, args: list[str], env: dict[str, str], report: Path) -> tuple[list[str], dict[str, str]]:
@@ -83,6 +91,7 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str], report: Pa
     package = job.package
     venv = python.environment(run, package)
     orders = report.with_name("orders.json")
+    report.with_name(_TRAILS).mkdir()
     orders.write_text(json.dumps({**_orders(run, job, report), "every_tier": "--collect-only" in args}))
     ours = {
         "GATEWRIGHT_PYTEST_ORDERS": str(orders),
@@ -113,6 +122,7 @@ def _orders(run: Run, job: Job, report: Path) -> dict[str, object]:
         "strays": job.strays,
         "seed": run.seed,
         "report": str(report),
+        "trails": str(report.with_name(_TRAILS)),
     }
 
 
