@@ -189,6 +189,12 @@ def test_workspace_patterns_and_linters_pass_over_the_library(theirs, script):
     assert "tools/gatewright/src" not in theirs.call("ruff", "check", "--show-files", ".").stdout
 
 
+@pytest.mark.parametrize(("version", "told"), [("1.8.0", True), ("2.1.0", False)])
+def test_only_biome_1_needs_an_exclusion_by_hand(theirs, script, version, told):
+    theirs.write({"biome.json": {"$schema": f"https://biomejs.dev/schemas/{version}/schema.json"}})
+    assert ("`files.ignore` in biome.json" in script("init", theirs.root).stdout) == told
+
+
 def test_npm_workspaces_pass_over_the_library(theirs, script):
     script("init", theirs.write({"package.json": {"workspaces": ["a", "**"]}}).root)
     assert theirs.read("package.json") == json.dumps({"workspaces": ["a", "**", "!tools/gatewright/**"]}, indent=2)

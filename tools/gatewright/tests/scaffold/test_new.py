@@ -1,4 +1,5 @@
 import os
+import re
 import tomllib
 
 import pytest
@@ -18,11 +19,24 @@ def test_it_commits_the_template_without_what_only_the_library_needs(tmp_path, s
     ours = ("tools/gatewright/tests", "tools/gatewright/benchmarks", ".ci", "docs", ".github/workflows/selftest")
     assert not [name for name in tracked if name.startswith((*ours, "CHANGELOG", "CONTRIBUTING", "LICENSE"))]
     for name in ("noxfile.py", "pyproject.toml", "biome.json"):
-        assert not [word for word in ("selftest", "importlinter", "gatewright/src") if word in repo.read(name)]
+        assert not [
+            word for word in ("selftest", "importlinter", "gatewright/src", "semantic") if word in repo.read(name)
+        ]
     assert "hatch" not in tomllib.loads(repo.read("tools/gatewright/pyproject.toml"))["tool"]
     assert config.load(repo.root).chain.deploy and repo.git("status", "--porcelain") == ""
     assert repo.invoke("docs.check").returncode == 0
     assert "No unedited file differs" in script("upgrade", repo.root).stdout
+
+
+def test_an_empty_repository_has_the_tooling_and_no_word_of_the_example(tmp_path, script, unlocked):
+    repo = Repo(tmp_path / "mine")
+    assert script("new", repo.root, "--empty").returncode == 0
+    tracked = repo.git("ls-files").splitlines()
+    assert {"package.json", "biome.json", ".github/workflows/ci.yml"} <= {*tracked}
+    assert not [name for name in tracked if name.startswith(("packages/", "tests/"))]
+    assert not re.search("vault|sdk-py|example", repo.read("pyproject.toml") + repo.read("README.md"))
+    assert tomllib.loads(repo.read("pyproject.toml"))["tool"]["gatewright"].keys() == {"toolchain"}
+    assert repo.invoke("docs.check").returncode == 0
 
 
 def test_a_folder_with_files_is_refused(theirs, script):

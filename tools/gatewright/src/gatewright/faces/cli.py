@@ -8,7 +8,7 @@ import gatewright
 from gatewright.scaffold.summary import Summary
 
 _COMMANDS = {
-    "new": "Write a repository with the example into a new or empty folder.",
+    "new": "Write a repository with the example, or --empty, into a new or empty folder.",
     "init": "Adopt the repository in DIR, without moving or replacing its files.",
     "upgrade": "Replace the library and the workflows in DIR, except the files that you edited.",
 }
@@ -28,7 +28,9 @@ def _parser() -> argparse.ArgumentParser:
     for name, purpose in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         command.add_argument("folder", metavar="DIR", type=Path, nargs=None if name == "new" else "?", default=Path())
-        if name != "new":
+        if name == "new":
+            command.add_argument("--empty", action="store_true", help="Leave the example out, to start on your code.")
+        else:
             command.add_argument("--dry-run", action="store_true", help="Say what would change, and write nothing.")
     return parser
 
@@ -38,7 +40,7 @@ def _do(arguments: argparse.Namespace) -> Summary:
 
     root = arguments.folder.expanduser().resolve()
     if arguments.command == "new":
-        return new.create(root)
+        return new.create(root, empty=arguments.empty)
     return (adopt.adopt if arguments.command == "init" else upgrade.upgrade)(root, dry_run=arguments.dry_run)
 
 

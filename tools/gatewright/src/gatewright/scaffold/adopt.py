@@ -95,7 +95,7 @@ def _conclude(root: Path, summary: Summary, dry_run: bool) -> None:
 
 def _next_steps(root: Path, apart: bool, findings: detect.Findings, summary: Summary) -> None:
     runner = f"uv run --project {LIBRARY}" if apart else "uv run"
-    verify = ("invoke verify", f"every gate; if lint fails, see {MANUAL}/adopting.md#the-first-verify")
+    verify = ("invoke verify", f"every gate; if one fails, see {MANUAL}/adopting.md#the-first-verify")
     steps = [("invoke plan", "what would run, and why"), *findings.commands, verify]
     summary.commands = [] if root == Path.cwd().resolve() else [(f"cd {shlex.quote(str(root))}", "")]
     summary.commands += [(f"{runner} {command}", purpose) for command, purpose in steps]

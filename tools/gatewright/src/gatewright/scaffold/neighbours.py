@@ -34,7 +34,7 @@ def keep_out(run: Run, draft: Draft, summary: Summary) -> None:
         )
     if "eslintConfig" in manifest or _has(run, ".eslintrc*"):
         _ignore(draft, ".eslintignore", [f"/{LIBRARY}/"])
-    summary.attention += [*_eslint(run, draft), *_node_workspace(run, draft), *_sdist(draft)]
+    summary.attention += [*_eslint(run, draft), *_old_biome(run, draft), *_node_workspace(run, draft), *_sdist(draft)]
     if tools := sorted({*_mypy(draft), *_others(run, draft)}):
         summary.attention.append(f"If you run {' or '.join(tools)} on the whole tree, exclude {LIBRARY} there.")
 
@@ -90,6 +90,12 @@ def _eslint(run: Run, draft: Draft) -> Iterator[str]:
             yield f"Add `{entry}` to the list in {name}, or `eslint .` reads the library."
 
 
+def _old_biome(run: Run, draft: Draft) -> Iterator[str]:
+    for name in (path.name for path in run.root.glob("biome.json*")):
+        if "biomejs.dev/schemas/1." in (text := draft.text(name)) and LIBRARY not in text:
+            yield f'Add "{LIBRARY}" to `files.ignore` in {name}, or Biome 1 reads the library.'
+
+
 def _node_workspace(run: Run, draft: Draft) -> Iterator[str]:
     """A pattern such as `tools/**` would make the vitest helper a member, and the lockfile stale."""
     if not NodeWorkspace(run, run.root).lists(run.root / _HELPER):
@@ -139,7 +145,5 @@ def _others(run: Run, draft: Draft) -> Iterator[str]:
     yield from (
         tool for tool in ("black", "isort", "pyright", "pylint") if f"[tool.{tool}" in draft.text("pyproject.toml")
     )
-    if any("biomejs.dev/schemas/1." in draft.text(path.name) for path in run.root.glob("biome.json*")):
-        yield "Biome 1"
     if _has(run, ".oxlintrc.json"):
         yield "oxlint"

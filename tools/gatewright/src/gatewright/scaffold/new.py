@@ -1,4 +1,4 @@
-"""`gatewright new`: a repository with the example."""
+"""`gatewright new`: a repository, with the example or without."""
 
 import json
 import os
@@ -19,14 +19,13 @@ from gatewright.scaffold.draft import Draft
 from gatewright.scaffold.summary import Summary
 from gatewright.scaffold.template import MANUAL, Template
 
-_README = Path(__file__).with_name("new_readme.md")
-_ONLY_OURS = (("dependency-groups", "selftest"), ("tool", "importlinter"))
+_ONLY_OURS = (("dependency-groups", "selftest"), ("tool", "importlinter"), ("tool", "mypy", "overrides"))
 _HARMLESS = {".git", ".DS_Store"}
 
 
-def create(root: Path) -> Summary:
+def create(root: Path, *, empty: bool = False) -> Summary:
     _require_empty(root)
-    draft, summary = _draft(root, Template.load()), Summary(f"Wrote a repository in {root}.")
+    draft, summary = _draft(root, Template.load(), empty), Summary(f"Wrote a repository in {root}.")
     kept = set(root.iterdir()) if root.exists() else None
     try:
         draft.save()
@@ -36,8 +35,14 @@ def create(root: Path) -> Summary:
         _undo(root, kept)
         raise
     lockfile.tell_if_uv_is_missing(summary)
-    summary.commands += [(f"cd {shlex.quote(str(root))}", ""), ("uv run invoke verify", "every gate, on the example")]
+    summary.commands += [(f"cd {shlex.quote(str(root))}", ""), _next_step(empty)]
     return summary
+
+
+def _next_step(empty: bool) -> tuple[str, str]:
+    if empty:
+        return "mkdir packages", f"for your code; see {MANUAL}/tutorial.md"
+    return "uv run invoke verify", "every gate, on the example"
 
 
 def _require_empty(root: Path) -> None:
@@ -48,19 +53,24 @@ def _require_empty(root: Path) -> None:
         raise UsageError(f"{root} is not empty.", remedy)
 
 
-def _draft(root: Path, template: Template) -> Draft:
+def _draft(root: Path, template: Template, empty: bool) -> Draft:
     draft, ours = Draft(root), managed.compare(root, template)
-    draft.add({**template.example, **ours.write, **ours.record_file})
+    draft.add({**template.top, **({} if empty else template.example), **ours.write, **ours.record_file})
     draft.write("noxfile.py", template.noxfile)
-    draft.write("pyproject.toml", users_manifest(template.text("pyproject.toml")))
-    title = re.sub(r"[^\w .-]", "", root.name).strip() or "monorepo"
-    pnpm = json.loads(template.text("package.json"))["packageManager"]
-    draft.write("README.md", files.read_text(_README).format(title=title, pnpm=pnpm))
+    draft.write("pyproject.toml", _manifest(template.text("pyproject.toml"), empty))
+    draft.write("README.md", _readme(root, template, empty))
     draft.write("biome.json", re.sub(rf'\n *"{LIBRARY}/[^"]*",', "", draft.text("biome.json")))
     return draft
 
 
-def users_manifest(text: str) -> str:
+def _readme(root: Path, template: Template, empty: bool) -> str:
+    parts = ["new_readme.md"] if empty else ["new_readme.md", "example_readme.md"]
+    text = "\n".join(files.read_text(Path(__file__).with_name(part)) for part in parts)
+    title = re.sub(r"[^\w .-]", "", root.name).strip() or "monorepo"
+    return text.format(title=title, pnpm=json.loads(template.text("package.json"))["packageManager"])
+
+
+def _manifest(text: str, empty: bool) -> str:
     """The root pyproject.toml without what serves only the library's own development."""
     document: Any = tomlkit.parse(text)
     for *parents, key in _ONLY_OURS:
@@ -70,8 +80,20 @@ def users_manifest(text: str) -> str:
         table.pop(key, None)
     _drop_manual(document["tool"]["gatewright"].get("docs", {}))
     _drop_mentions(document)
+    if empty:
+        _drop_example(document)
     tidied = document.as_string().replace("[tool.gatewright.docs]\n\n", "").replace(" docs/", f" {MANUAL}/")
     return re.sub(r"\n{3,}", "\n\n", tidied).rstrip() + "\n"
+
+
+def _drop_example(document: MutableMapping[str, Any]) -> None:
+    """All policy but the toolchain's describes the example, and so does every dependency but the library."""
+    tools = document["tool"]
+    document["dependency-groups"]["dev"] = ["gatewright"]
+    del tools["uv"]["workspace"]
+    for table, kept in ((tools["uv"]["sources"], "gatewright"), (tools["gatewright"], "toolchain")):
+        for key in table.keys() - {kept}:
+            del table[key]
 
 
 def _drop_manual(settings: MutableMapping[str, Any]) -> None:

@@ -13,6 +13,7 @@ from gatewright.scaffold.gather import File
 
 MANUAL = f"{LIBRARY}/docs"
 
+_EXAMPLE = ("packages/", "tests/")
 _GITIGNORE = """\
 # A rule such as `docs/` or `coverage` in the repository's .gitignore must not drop a part of the library.
 !*
@@ -60,16 +61,19 @@ class Template:
 
     @cached_property
     def example(self) -> dict[str, File]:
-        """Everything else. It is the user's from the moment that it is written."""
-        return {
-            name: file for name, file in self._source.items() if not name.startswith((LIBRARY, "docs/", ".github/"))
-        }
+        return self._under(_EXAMPLE)
+
+    @cached_property
+    def top(self) -> dict[str, File]:
+        """Everything else. Like the example, it is the user's from the moment that it is written."""
+        others = (LIBRARY, "docs/", ".github/", *_EXAMPLE)
+        return {name: file for name, file in self._source.items() if not name.startswith(others)}
 
     @property
     def noxfile(self) -> str:
         return self.text("noxfile.py").partition(gather.OWN_CHECKS)[0].rstrip() + "\n"
 
-    def _under(self, prefix: str) -> dict[str, File]:
+    def _under(self, prefix: str | tuple[str, ...]) -> dict[str, File]:
         return {name: file for name, file in self._source.items() if name.startswith(prefix)}
 
 
