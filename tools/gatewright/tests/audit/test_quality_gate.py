@@ -3,6 +3,7 @@
 from hashlib import sha256
 
 import pytest
+from gatewright.core import workers
 from gatewright.core.errors import UsageError
 from gatewright.core.options import Shard
 from gatewright.gates import docs
@@ -40,6 +41,23 @@ def test_the_command_says_what_ran_then_goes_red_without_showing_the_key(repo):
     assert repo.outcomes("audit.quality")["private-key src/a.ts:2"] == "failed"
     written = [file.read_text() for file in (repo.root / ".gatewright").rglob("*") if file.is_file()]
     assert not any(key[:16] in text for text in [result.stdout, *written])
+
+
+def test_workers_find_what_one_process_finds(repo, monkeypatch):
+    rule = '[tool.gatewright.audit.scope.quiet]\nreason = "No."\npaths = ["a/"]\nnames = ["cons*"]\n'
+    allowed = "// gatewright-allow debug-log: a report\nconsole.log(1);\n"
+    pages = {"a.md": "[a](b.md#gone)", "b.md": "[b](c.md)", "bad.md": b"\0"}
+    repo.write({**TWO_PACKAGES, **pages, "a/y.ts": allowed, "a/z.ts": b"\0", "a/x.png": b"\0"}).configure(rule)
+    monkeypatch.setattr(workers, "LEAST_SHARE", 1)
+    with repo.run(jobs=1) as alone, repo.run(jobs=2) as spread:
+        for gate in (quality, scope, docs):
+            assert (verdict := gate.check(alone)).outcome == "failed"
+            assert gate.check(spread) == verdict
+
+
+def test_a_failure_says_how_to_accept_a_finding(repo):
+    assert "gatewright-allow" not in str(audit(repo).notes)
+    assert "gatewright-allow RULE: reason" in audit(repo.write(TWO_PACKAGES)).notes[-1]
 
 
 def test_a_warning_is_listed_and_fails_only_when_asked(repo):

@@ -1,7 +1,9 @@
 """`evidence.check` on real receipts, each spoiled in one way."""
 
 import json
+import os
 import shutil
+import time
 
 import pytest
 from fork.helpers import table
@@ -112,6 +114,21 @@ def test_a_new_commit_or_any_further_edit_makes_receipts_stale(whole):
         run_stage(whole, stage)
     assert judged(whole).outcome == "passed"
     assert "stale" in objection(whole.write({FILES[0]: PASSING + "# two\n"}))
+
+
+def test_a_stale_receipt_names_a_file_that_changed_where_it_can(whole):
+    assert f"stale: {FILES[0]} has changed" in objection(whole.write({FILES[0]: PASSING + "# one\n"}))
+    for stage in ("unit", "invariant"):
+        run_stage(whole, stage)
+    whole.write({"new.txt": ""})
+    os.utime(whole.root / "new.txt", (0, time.time() + 5))
+    assert "stale: new.txt has changed" in objection(whole)
+    (whole.root / "new.txt").unlink()
+    whole.git("rm", "-q", FILES[1])
+    assert f"stale: {FILES[1]} has changed" in objection(whole)
+    whole.git("checkout", "-q", "HEAD", "--", FILES[1])
+    (whole.root / FILES[2]).unlink()
+    assert "stale: files have changed" in objection(whole)  # and not FILES[0], which is as it was
 
 
 def test_a_release_needs_receipts_from_a_clean_tree_at_its_commit(whole):

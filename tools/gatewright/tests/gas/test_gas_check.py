@@ -194,7 +194,7 @@ def test_a_shard_or_a_change_takes_its_package_whole(project):
 
 def test_packages_are_judged_apart_and_updated_together(project, tmp_path):
     repo = Repo.create(tmp_path / "two").configure('gas.budgets = { "a:Store:one" = 1_000_000 }')
-    for name in git.files(project.root):
+    for name in git.listing(project.root).files:
         if name.endswith((".sol", "foundry.toml")):
             repo.write({f"{package}/{name}": project.read(name) for package in "ab"})
     repo.edit("b/test/Other.t.sol", 'vm.snapshotValue("answer", 42)', "revert()")

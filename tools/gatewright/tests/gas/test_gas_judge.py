@@ -40,6 +40,11 @@ def test_exactly_the_limit_passes(before, after, limit, outcome):
     assert outcomes(f"C:t() (gas: {before})", ran(after), max_increase_percent=limit)["C:t()"][0] == outcome
 
 
+def test_an_entry_that_was_compared_with_nothing_does_not_count_as_passed():
+    found = outcomes("C:t() (gas: 100)", ran(100), ran(5, "u()"), ran(5, "v()"), budgets={"C:v": 5})
+    assert found == {"C:t()": ("passed", "same"), "C:u()": ("skipped", "new"), "C:v()": ("passed", "new")}
+
+
 @given(st.integers(0, 10**12), st.integers(0, 10**12), st.integers(0, 2000))
 def test_the_verdict_is_that_of_whole_number_arithmetic(before, after, hundredths):
     found = outcomes(f"C:t() (gas: {before})", ran(after), max_increase_percent=hundredths / 100)
@@ -67,7 +72,7 @@ def test_added_and_removed_are_classes_of_their_own():
     assert outcomes("C:a() (gas: 1)\nC:b() (gas: 1)", ran(1, "a()"), ran(1, "c()")) == {
         "C:a()": ("passed", "same"),
         "C:b()": ("failed", "vanished"),
-        "C:c()": ("passed", "new"),
+        "C:c()": ("skipped", "new"),
     }
 
 
@@ -109,8 +114,8 @@ def test_twins_in_a_snapshot_that_forge_wrote_pair_by_size_and_say_so():
     assert guessed(changes(baseline, *twins(104, 100))) == ["C:t()"]
 
 
-def test_a_new_twin_passes_and_does_not_cover_a_rise():
-    assert outcomes("C:t() (gas: 100)", *twins(100, 900))["B.t.sol:C:t()"] == ("passed", "new")
+def test_a_new_twin_is_new_and_does_not_cover_a_rise():
+    assert outcomes("C:t() (gas: 100)", *twins(100, 900))["B.t.sol:C:t()"] == ("skipped", "new")
     assert outcomes("C:t() (gas: 100)", *twins(200, 50))["A.t.sol:C:t()"] == ("failed", "over limit")
 
 

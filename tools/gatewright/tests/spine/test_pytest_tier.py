@@ -18,6 +18,12 @@ def test_each_test_runs_in_its_own_tier_only(repo):
     assert repo.outcomes("unit") == {"tests/test_a.py::test_ok": "passed"}
 
 
+def test_a_withheld_name_is_pointed_out_unless_it_is_a_forks_own(repo):
+    repo.write({"tests/test_a.py": OK, ".env": "DEV_RPC_URL=http://127.0.0.1:1/\nFLAVOUR=plain\n"})
+    repo.configure('fork.dev = { chain-id = 1, block = 1, url-env = ["DEV_RPC_URL"] }')
+    assert "Kept from the tests: FLAVOUR. " in repo.nox("unit").stdout
+
+
 def test_the_receipt_has_the_documented_shape(repo):
     repo.write({"tests/test_a.py": OK + "import pytest\n@pytest.mark.skip\ndef test_no(): pass"}).commit()
     assert "seed 5" in repo.nox("unit", "--seed", "5", "--jobs", "2", "--receipt", "out/copy.json").stdout

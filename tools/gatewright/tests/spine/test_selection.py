@@ -2,7 +2,8 @@ import json
 import shutil
 
 import pytest
-from gatewright.gates import jobs, selection
+from gatewright.core import git
+from gatewright.gates import graph, jobs, plan, selection
 from support import FOUNDRY_TOML, wait_until
 
 TEST = "def test_ok(): pass\n"
@@ -87,6 +88,23 @@ def test_the_node_lockfile_selects_contracts_that_import_from_node_modules(mono)
 def test_a_relative_path_into_another_package_is_a_dependency(mono, path, changed):
     mono.write({"tool/load.py": f"ARTIFACT = {path}"}).commit()
     assert "tool" in selected(touch(mono, changed), changed=True)
+
+
+@pytest.mark.parametrize("others", [0, 201])
+def test_a_path_counts_in_a_new_file_and_in_a_tracked_one_that_gitignore_matches(mono, others):
+    mono.write({"tool/dist/load.py": "'../../contracts/out'"}).git("add", "-f", "tool/dist/load.py")
+    mono.commit().write({"py/[new].py": "'../ts/src'", **{f"py/{each}.txt": "" for each in range(others)}})
+    with mono.run() as run:
+        users = {used.name: {user.name for user in found} for used, found in graph.dependents(run).items()}
+    assert "tool" in users["contracts"] and "py" in users["ts"]
+
+
+def test_a_plan_asks_git_nothing_twice(mono, monkeypatch):
+    asked, call = [], git.call
+    monkeypatch.setattr(git, "call", lambda root, *args, **env: asked.append(args) or call(root, *args, **env))
+    with touch(mono, "ts/src/a.ts").run(changed=True, base="HEAD") as run:
+        plan.for_profile(run, only=["audit.quality", "docs.check", "unit"])
+    assert sorted(args[0] for args in asked) == ["diff", "grep", "ls-files", "merge-base"]
 
 
 def test_a_package_depends_on_those_nested_in_it(mono):

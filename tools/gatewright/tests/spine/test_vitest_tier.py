@@ -98,3 +98,4 @@ def test_lint_and_typecheck_go_red_on_planted_faults(sdk):
     repo = sdk({"a.ts": 'const unused: number = "text";\n\nexport {};\n', "tsconfig.json": {"include": ["a.ts"]}})
     assert repo.call("nox", "-s", "lint", "typecheck", "--", "--package", "sdk-ts").returncode == 1
     assert (repo.outcomes("lint"), repo.outcomes("typecheck")) == ({"biome": "failed"}, {"tsc": "failed"})
+    assert "`npx biome check --write .`" in repo.receipt("lint")["checks"][0]["reason"]

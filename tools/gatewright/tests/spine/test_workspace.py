@@ -18,6 +18,13 @@ def tiers(repo, name):
         return {file.path: sorted(file.tiers) for file in catalogue(run, run.workspace.named(name, "")).files}
 
 
+def test_the_packages_below_one_are_not_those_whose_names_begin_alike(repo):
+    folders = ("a", "a-b", "a.b", "a/x", "a/x/y", "a0", "ab")
+    with repo.write({f"{folder}/package.json": {} for folder in folders}).run() as run:
+        below = {each.folder: [p.folder for p in run.workspace.below(each)] for each in run.workspace.packages}
+    assert (below[""], below["a"], below["a/x"], below["a-b"]) == ([*folders], ["a/x", "a/x/y"], ["a/x/y"], [])
+
+
 def test_packages_are_folders_with_a_manifest_that_are_ours(repo):
     foreign = [
         "c/lib/dep/foundry.toml",

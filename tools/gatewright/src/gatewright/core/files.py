@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import threading
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 MAX_BYTES = 256 * 2**20
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+_turns: dict[Path, threading.Lock] = {}
 
 
 def read_text(path: Path, errors: str = "strict") -> str:
@@ -39,7 +41,7 @@ def read_text(path: Path, errors: str = "strict") -> str:
 
 def refuse_conflicts(text: str, source: object) -> str:
     """Return `text`, unless a merge left its markers in it."""
-    if found := _CONFLICT.search(text):
+    if "<<<<<<< " in text and (found := _CONFLICT.search(text)):  # the first test is many times quicker
         line = text.count("\n", 0, found.start()) + 1
         raise UsageError(f"{source}:{line} has merge-conflict markers.", "Resolve the conflict.")
     return text
@@ -101,6 +103,15 @@ def digest(root: Path, names: Iterable[str]) -> str:
     return whole.hexdigest()
 
 
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of these relative paths, at any depth."""
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders
+
+
 def pretty_json(value: object) -> str:
     """JSON that diffs well: indented, with sorted dictionary keys and a final newline."""
     return msgspec.json.format(msgspec.json.encode(value, order="deterministic")).decode() + "\n"
@@ -136,7 +147,8 @@ def write(path: Path, content: str | bytes) -> None:
 def locked(path: Path, waiting_for: str) -> Iterator[None]:
     """Exclude other threads and processes. The kernel releases the lock when its holder dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as handle:
+    # This run's own threads take turns in silence: the message is about other runs.
+    with _turns.setdefault(path, threading.Lock()), path.open("a") as handle:
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -37,6 +37,13 @@ class Base(NamedTuple):
     ref: str
 
 
+class Listing(NamedTuple):
+    """`files` exist and are not ignored, and a submodule is one entry. git does not track those that are `new`."""
+
+    files: list[str]
+    new: list[str]
+
+
 def call(root: Path, *args: str, env: dict[str, str] | None = None) -> process.Result:
     # Without optional locks, `git status` cannot collide with the user's own git or with a second run.
     settings = {
@@ -60,11 +67,12 @@ def _paths(root: Path, *args: str) -> list[str]:
     return result.require(f"git {args[0]}").stdout.split("\0")[:-1]
 
 
-def files(root: Path) -> list[str]:
-    """Tracked and new files that exist and are not ignored. A submodule is one entry."""
+def listing(root: Path) -> Listing:
     tagged = _paths(root, "ls-files", "-z", "-t", "--cached", "--others", "--deleted", "--exclude-standard")
     absent = {entry[2:] for entry in tagged if entry[0] in "RS"}  # removed, or outside a sparse checkout
-    return sorted({entry[2:] for entry in tagged} - absent)
+    # git's order is nearly sorted, which a set would lose and the sort would have to make up for.
+    present = dict.fromkeys(entry[2:] for entry in tagged if entry[2:] not in absent)
+    return Listing(sorted(present), [entry[2:] for entry in tagged if entry[0] == "?"])
 
 
 def state(root: Path) -> State:
@@ -80,7 +88,7 @@ def state(root: Path) -> State:
 
 
 def _edits(root: Path, commit: str | None) -> str:
-    return digest(root, changed(root, commit) if commit else files(root))
+    return digest(root, changed(root, commit) if commit else listing(root).files)
 
 
 def _index_tree(root: Path) -> str | None:
@@ -148,8 +156,12 @@ def _event_refs() -> list[str]:
 
 def changed(root: Path, commit: str) -> list[str]:
     """Files that differ from `commit`: edited, new, deleted, and both names of a rename."""
-    edited = _paths(root, "diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--")
-    return sorted({*edited, *_paths(root, "ls-files", "-z", "--others", "--exclude-standard")})
+    return sorted({*edited(root, commit), *_paths(root, "ls-files", "-z", "--others", "--exclude-standard")})
+
+
+def edited(root: Path, *trees: str) -> list[str]:
+    """Tracked files that differ between two commits or trees, or between one and the working tree."""
+    return _paths(root, "diff", "-z", "--name-only", "--no-renames", "--relative", "--end-of-options", *trees, "--")
 
 
 def files_at(root: Path, commit: str, folder: str) -> list[str]:

@@ -74,8 +74,11 @@ class Run:
 
     @property
     def workspace(self) -> Workspace:
-        listed = self.origin.workspace.all_files if self.origin else None
-        return self.once("workspace", lambda: Workspace(self.root, self.config, listed))
+        def build() -> Workspace:
+            listed = self.origin.workspace.listing if self.origin else git.listing(self.root)
+            return Workspace(self.root, self.config, listed)
+
+        return self.once("workspace", build)
 
     @property
     def git(self) -> git.State:
@@ -106,12 +109,16 @@ class Run:
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """Do `work` the first time any stage or thread asks for `key`; remember its result or error."""
+        if key not in self._done:
+            self._do(key, work)
+        if isinstance(done := self._done[key], GatewrightError):
+            raise done
+        return cast(T, done)
+
+    def _do(self, key: Hashable, work: Callable[[], object]) -> None:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._done:
                 try:
                     self._done[key] = work()
                 except GatewrightError as error:
                     self._done[key] = error
-        if isinstance(done := self._done[key], GatewrightError):
-            raise done
-        return cast(T, done)

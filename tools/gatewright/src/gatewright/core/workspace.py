@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import posixpath
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from gatewright.core import git, manifests
 from gatewright.core.config import Config
@@ -68,15 +69,15 @@ class Package:
 
     @cached_property
     def pyproject(self) -> dict[str, Any]:
-        return manifests.pyproject(self.path) if os.path.lexists(self.path / "pyproject.toml") else {}
+        has_one = "python" in self.kinds and os.path.lexists(self.path / "pyproject.toml")  # the root may have none
+        return manifests.pyproject(self.path) if has_one else {}
 
 
 class Workspace:
     """Every file belongs to the nearest package above it. Vendored and ignored files belong to none."""
 
-    def __init__(self, root: Path, config: Config, all_files: list[str] | None = None) -> None:
-        self.root = root
-        self.all_files = git.files(root) if all_files is None else all_files
+    def __init__(self, root: Path, config: Config, listing: git.Listing) -> None:
+        self.root, self.listing, self.all_files = root, listing, listing.files
         ignored = matcher(config.ignore)
         candidates = [file for file in self.all_files if not (ignored(file) or _is_editor_lock(file))]
         self.vendored = _vendored_folders(root, candidates)
@@ -85,6 +86,7 @@ class Workspace:
         self.packages = _packages(root, self.files, config)
         self._by_name = {package.name: package for package in self.packages}
         self._by_folder = {package.folder: package for package in self.packages}
+        self._by_kind = {kind: [each for each in self.packages if kind in each.kinds] for kind in get_args(Kind)}
         for file in self.files:
             owner = self.owner_of(file)
             owner.files.append(file[len(owner.folder) + 1 :] if owner.folder else file)
@@ -97,8 +99,19 @@ class Workspace:
             raise UsageError(f"{asked_by} names `{name}`, which is no package.", suggest(name, self._by_name))
         return self._by_name[name]
 
-    def of_kind(self, kind: Kind) -> list[Package]:
-        return [package for package in self.packages if kind in package.kinds]
+    def find(self, name: str) -> Package | None:
+        return self._by_name.get(name)
+
+    def of_kind(self, kind: Kind) -> Sequence[Package]:
+        return self._by_kind[kind]
+
+    def below(self, package: Package) -> list[Package]:
+        """The packages within its folder, at any depth."""
+        if not package.folder:
+            return self.packages[1:]
+        # They are sorted by folder, and `0` is the character after `/`.
+        start, end = (bisect_left(self.packages, package.folder + c, key=lambda each: each.folder) for c in "/0")
+        return self.packages[start:end]
 
     def owner_of(self, path: str) -> Package:
         """The nearest package at or above a path in the repository."""
@@ -137,7 +150,7 @@ def _under(path: str, folders: set[str]) -> bool:
 def _vendored_folders(root: Path, files: Iterable[str]) -> set[str]:
     """The library, our scratch folder and each Foundry project's `libs`. git lists no file of a submodule."""
     folders = {LIBRARY, ".gatewright"}
-    for manifest in sorted((file for file in files if posixpath.basename(file) == "foundry.toml"), key=len):
+    for manifest in sorted((file for file in files if f"/{file}".endswith("/foundry.toml")), key=len):
         if "node_modules/" not in manifest and not _under(manifest, folders):
             default = manifests.foundry_toml((root / manifest).parent).get("profile", {}).get("default", {})
             libs = default.get("libs", ["lib"])

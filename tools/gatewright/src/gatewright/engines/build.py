@@ -39,7 +39,8 @@ def node_siblings(run: Run, package: Package) -> None:
 
 def build_order(run: Run, package: Package) -> list[Package]:
     """The package after the siblings that it depends on. A cycle is cut where it closes."""
-    by_name = {each.package_json.get("name"): each for each in run.workspace.of_kind("node")}
+    packages = run.workspace.of_kind("node")
+    by_name = run.once("npm names", lambda: {each.package_json.get("name"): each for each in packages})
     seen: set[Package] = set()
 
     def visit(each: Package) -> Iterator[Package]:
@@ -116,7 +117,7 @@ def _earlier_output(run: Run, package: Package) -> list[Path]:
     tracked = _tracked(run, package)
     # An unignored `dist` is output too. Any other file that git can see may be a source not yet added.
     sources = [*tracked, *(file for file in package.files if not file.startswith("dist/"))]
-    sources += [posixpath.relpath(each.path, package.path) for each in run.workspace.packages]
+    sources += [posixpath.relpath(each.path, package.path) for each in run.workspace.below(package)]
     holders = {part for source in sources for part in _steps(source)}
     outermost = (next((part for part in _steps(path) if part not in holders), None) for path in _named(run, package))
     memory = (str(path.relative_to(package.path)) for each in _BUILD_MEMORY for path in package.path.glob(each))

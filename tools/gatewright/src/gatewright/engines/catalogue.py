@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from gatewright.core.config.section import Tier
 from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import Kind, Package
 from gatewright.engines import declared
 from gatewright.engines.tier_rules import Runner, TierRules, stronger
 
+KINDS: dict[Runner, Kind] = {"forge": "forge", "vitest": "node", "pytest": "python"}
 _SCRIPT_TEST = re.compile(r"\.(test|spec)\.[cm]?[jt]sx?$")
 
 
@@ -55,30 +56,26 @@ def pytest_settings(package: Package) -> dict[str, list[str]]:
 
 
 def _catalogue(run: Run, package: Package) -> Catalogue:
-    rules, found = TierRules(run.config, package), Catalogue([], {}, [], {})
-    runnable = _runnable(package)
+    # The packages without a table of their own have the same rules.
+    table = package.name if package.name in run.config.packages else None
+    rules, found = run.once(("tier rules", table), lambda: TierRules(run.config, package)), Catalogue([], {}, [], {})
     for file in (*_forge(package, rules, found.lines), *_vitest(package, rules), *_pytest(package, rules)):
         if rules.is_excluded_path(file.path):
             found.set_aside[file.path] = "in exclude-paths"
         elif suites := suites_claiming(run, package.from_root(file.path)):
             found.set_aside[file.path] = f"run by the suite {suites[0]}"
-        elif runnable(file):
+        elif _is_runnable(package, file):
             found.files.append(file)
         else:
             found.orphans.append(file.path)
     return found
 
 
-def _runnable(package: Package) -> Callable[[TestFile], bool]:
+def _is_runnable(package: Package, file: TestFile) -> bool:
     """Whether a file is where its runner looks: in a package of its kind, and at the root in `tests/`."""
-    kinds = {"forge": "forge", "vitest": "node", "pytest": "python"}
-
-    def runnable(file: TestFile) -> bool:
-        if file.runner == "pytest" and not package.folder:
-            return matcher(f"/{path}" for path in pytest_settings(package)["testpaths"] or ["tests"])(file.path)
-        return kinds[file.runner] in package.kinds
-
-    return runnable
+    if file.runner == "pytest" and not package.folder:
+        return matcher(f"/{path}" for path in pytest_settings(package)["testpaths"] or ["tests"])(file.path)
+    return KINDS[file.runner] in package.kinds
 
 
 def _source(package: Package, file: str) -> str:

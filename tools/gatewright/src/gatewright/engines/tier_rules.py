@@ -1,7 +1,7 @@
 """Which tier a test is in, by the name of its file or of its function."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, get_args
 
 from gatewright.core.config import Config
@@ -54,13 +54,16 @@ class TierRules:
         self.is_excluded_path = matcher(package.settings.exclude_paths)
         self.excluded_names = name_pattern(package.settings.exclude_tests)
         self.names = {tier: pattern for tier in BY_PRIORITY if (pattern := name_pattern(self._globs(tier)))}
+        self._owners: dict[Runner, dict[Tier, Callable[[str], bool]]] = {}
 
     def of_path(self, runner: Runner, file: str) -> Tier | None:
         """The tier that owns every test of a file, if any does."""
         return next(self.claims(runner, file), None)
 
     def claims(self, runner: Runner, file: str) -> Iterator[Tier]:
-        return (tier for tier in BY_PRIORITY if matcher(self._paths(runner, tier))(file))
+        if runner not in self._owners:
+            self._owners[runner] = {tier: matcher(self._paths(runner, tier)) for tier in BY_PRIORITY}
+        return (tier for tier, owns in self._owners[runner].items() if owns(file))
 
     def of_forge_test(self, signature: str) -> Tier:
         return next((tier for tier, pattern in self.names.items() if re.match(pattern, signature)), "unit")

@@ -1,5 +1,6 @@
 """The one place where a command starts, reports its errors and picks its exit code."""
 
+import atexit
 import gc
 import io
 import logging
@@ -14,7 +15,7 @@ from gatewright.core import config, files, options, process
 from gatewright.core.errors import CouldNotRun, GatewrightError, Interrupted
 from gatewright.core.log import log
 from gatewright.core.run import Run
-from gatewright.faces.render import junit, markdown, terminal
+from gatewright.faces.render import terminal
 from gatewright.gates import execute, plan, receipts
 from gatewright.gates.stages import Gate
 
@@ -22,6 +23,7 @@ from gatewright.gates.stages import Gate
 def guarded(work: Callable[[], int | None], *, quiet: bool = False) -> int:
     """Do `work` with progress shown and signals handled. An expected error becomes a message and a code."""
     gc.set_threshold(50_000)  # start-up is mostly imports, which the default interrupts a hundred times
+    atexit.register(gc.freeze)  # or the interpreter would search all that we hold for garbage as it exits
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does
     log.setLevel(logging.WARNING if quiet else logging.INFO)
@@ -84,6 +86,8 @@ def several_stages(run: Run, name: str, steps: Sequence[plan.Step], *, bail: boo
 
 def publish(done: execute.Done) -> None:
     """Render a verdict everywhere but in its receipt, which is already written."""
+    from gatewright.faces.render import junit, markdown
+
     state, name = done.run.state, receipts.name(done.run)
     terminal.show(done)
     if "GITHUB_ACTIONS" in os.environ:

@@ -22,8 +22,9 @@ def contracts_for(run: Run, package: Package) -> None:
     if not projects or package.name not in real.once("artifact readers", lambda: _artifact_readers(real)):
         return
     users = graph.dependents(real)
-    used = {each.name for each, its_users in users.items() if package.name in (user.name for user in its_users)}
-    for project in [each for each in projects if each.name in {package.name, *used}] or projects:
+    reader = real.workspace.owner_of(package.folder)
+    used = {package.name, *(each.name for each in real.workspace.of_kind("forge") if reader in users.get(each, ()))}
+    for project in [each for each in projects if each.name in used] or projects:
         Forge(run, project).build()
 
 
@@ -35,10 +36,10 @@ def _artifact_readers(run: Run) -> set[str]:
 def for_job(run: Run, job: Job, instrument: Instrument) -> Instrument:
     """Build what the job uses. For `uses-built`, the result puts Node on PATH and, in e2e, wheels on PYTHONPATH."""
     contracts_for(run, job.package)
+    if not job.package.settings.uses_built or job.tier in ("unit", "invariant"):
+        return instrument
     is_used = files.matcher(job.package.settings.uses_built)
     used = [each for each in run.workspace.packages if each.folder and is_used(f"{each.folder}/")]
-    if not used or job.tier in ("unit", "invariant"):
-        return instrument
     base, env = environment.for_tests(run, job.package.path), dict[str, str]()
     for package in (each for each in used if "node" in each.kinds):
         build.node_package(run, package)

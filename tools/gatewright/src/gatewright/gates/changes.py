@@ -3,8 +3,8 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from gatewright.core import git
 from gatewright.core.files import matcher
 from gatewright.core.log import log
 from gatewright.core.run import Run
@@ -26,10 +26,9 @@ _CHAIN_FREE = {"unit", "invariant"}
 
 def impact(run: Run) -> "Impact":
     def measure() -> Impact:
-        base = selection.merge_base(run)
-        if base is None:
+        if (files := selection.changed_files(run)) is None:
             return Impact(run, run.workspace.all_files, f"{run.options.base or 'the base'} cannot be resolved")
-        return Impact(run, git.changed(run.root, base.commit))
+        return Impact(run, files)
 
     return run.once("impact", measure)
 
@@ -76,8 +75,7 @@ class Impact:
         owner = workspace.owner_of(file)
         for patterns, uses in ((_FOR_NODE, _uses_node), (_FOR_PYTHON, _uses_python)):
             if folder == owner.folder and matcher(patterns)(file):
-                below = [each for each in workspace.packages if each.folder.startswith(owner.from_root(""))]
-                self._select(filter(uses, {owner, *below}), f"{file} changed")
+                self._select(filter(uses, [owner, *workspace.below(owner)]), f"{file} changed")
                 if not owner.folder:
                     return
         self.why.setdefault(owner, f"{file} changed")
@@ -108,9 +106,12 @@ class Impact:
         hooks = [hook for hook in (config.chain.deploy, *(chain.origin for chain in config.fork.values())) if hook]
         # A command's inputs are not known, so any contract may be one.
         if any(workspace.owner_of(hook.script) is used if hook.script else "forge" in used.kinds for hook in hooks):
-            for package in workspace.packages:
-                if package is not used and any(f.tiers - _CHAIN_FREE for f in catalogue(self._run, package).files):
-                    yield package, "tests against the deployment of"
+            yield from ((each, "tests against the deployment of") for each in self._on_chains if each is not used)
+
+    @cached_property
+    def _on_chains(self) -> list[Package]:
+        packages = self._run.workspace.packages
+        return [each for each in packages if any(f.tiers - _CHAIN_FREE for f in catalogue(self._run, each).files)]
 
     def _select(self, packages: Iterable[Package], reason: str) -> None:
         for package in packages:

@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from gatewright.core import git
+from gatewright.core import git, process
 from gatewright.core.run import Run
 from gatewright.core.toolchain.python_project import canonical
 from gatewright.core.workspace import Package
@@ -15,6 +16,9 @@ from gatewright.gates.contracts import links
 _ABI = re.compile(r"(^|[/._-])abis?([/._-]|$)|typechain", re.IGNORECASE)
 _UPWARD_PATH = r"(\.\./)+[A-Za-z0-9_@.][A-Za-z0-9_@./-]*"
 _CLIMBING = r"""\.parents\[|\.parent\.parent|dirname\(.*dirname\(|["']\.\.["']|rootpath|pardir"""
+
+# Past this many new files, git is quicker to find them again than to match each name.
+_MOST_NAMED = 200
 
 READS = "reads files of"
 Edges = Iterator[tuple[Package, Package, str]]
@@ -27,7 +31,9 @@ def dependents(run: Run) -> dict[Package, dict[Package, str]]:
 
 def _dependents(run: Run) -> dict[Package, dict[Package, str]]:
     found: dict[Package, dict[Package, str]] = defaultdict(dict)
-    for user, used, how in (*_by_path(run), *_declared(run), *_by_name(run), *_by_abi(run)):
+    # The manifests are read while git searches.
+    kinds = [_by_path(run), chain(_declared(run), _by_name(run), _by_abi(run))]
+    for user, used, how in chain(*process.side_by_side(list, kinds, 2)):
         if user is not used:
             found[used].setdefault(user, how)
     return found
@@ -88,8 +94,16 @@ def _by_segments(run: Run, files: set[str]) -> Edges:
 
 def search(run: Run, pattern: str) -> set[tuple[str, str]]:
     """Each file and each text in it that an extended regular expression matches."""
+    # `--untracked` alone would walk the whole tree again, and pass over a tracked file that .gitignore matches.
+    new = run.workspace.listing.new
+    places = [f":(literal){file}" for file in new] if len(new) <= _MOST_NAMED else ["."]
+    return _grep(run, pattern, ["."]) | (_grep(run, pattern, places, "--untracked") if new else set())
+
+
+def _grep(run: Run, pattern: str, places: list[str], *flags: str) -> set[tuple[str, str]]:
     skipped = (":!*.md", ":!*.lock", ":!*-lock.*", ":!tools/gatewright")
-    found = git.call(run.root, "grep", "--untracked", "--no-color", "-IzoE", pattern, "--", ".", *skipped)
+    plain = ("--no-color", "--no-recurse-submodules", "--no-full-name")  # whatever the user's git settings are
+    found = git.call(run.root, "grep", *flags, *plain, "-IzoE", pattern, "--", *places, *skipped)
     if found.code != 1:  # no match
         found.require("git grep")
     return {(fields[0], fields[-1]) for line in found.stdout.splitlines() if (fields := line.split("\0"))}

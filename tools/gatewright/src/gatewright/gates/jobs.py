@@ -7,7 +7,7 @@ from typing import get_args
 from gatewright.core.config.section import Tier
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
-from gatewright.engines.catalogue import TestFile, catalogue, suites_claiming
+from gatewright.engines.catalogue import KINDS, TestFile, catalogue, suites_claiming
 from gatewright.engines.runners import script
 from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import Runner
@@ -20,15 +20,18 @@ OTHER_RUNNERS = re.compile(
 
 def plan(run: Run, tier: Tier, only: Runner | None = None) -> list[Job]:
     """The selected jobs of a tier; of one runner if `only` names it."""
-    chosen = selection.of(run)
-    runners = [runner for runner in _runners(run) if only in (None, runner)]
-    jobs = (_job(run, package, runner, tier) for package in chosen.packages for runner in runners)
-    return [job for job in jobs if job]
+    chosen, runners = selection.of(run), _runners(run, only)
+
+    def planned() -> list[Job]:
+        jobs = (_job(run, package, runner, tier) for package in chosen.packages for runner in runners)
+        return [job for job in jobs if job]
+
+    return [*run.once(("jobs", chosen, tier, only), planned)]
 
 
 def packages_with(run: Run, tier: Tier, only: Runner | None = None) -> Iterator[Package]:
     """The packages that have tests of a tier, selected or not."""
-    runners = [runner for runner in _runners(run) if only in (None, runner)]
+    runners = _runners(run, only)
     return (each for each in run.workspace.packages if any(_files(run, each, runner, tier) for runner in runners))
 
 
@@ -48,9 +51,7 @@ def uncollected(run: Run, package: Package) -> str | None:
         or _has_suite(run, package)
     ):
         return None
-    delegates = any(
-        other.folder.startswith(package.from_root("")) for other in run.workspace.of_kind("node") if other != package
-    )
+    delegates = any("node" in other.kinds for other in run.workspace.below(package))
     if OTHER_RUNNERS.search(text) or not (known.files or delegates or "no test specified" in text):
         return (
             f"Its test script (`{text}`) runs tests that no tier collects. Name vitest's files *.test.ts, "
@@ -64,22 +65,25 @@ def _has_suite(run: Run, package: Package) -> bool:
     return starts_here or any(suites_claiming(run, package.from_root(file)) for file in package.files)
 
 
-def _runners(run: Run) -> list[Runner]:
+def _runners(run: Run, only: Runner | None) -> list[Runner]:
     versions: dict[Runner, str | None] = {"vitest": run.options.node, "pytest": run.options.python}
-    return [runner for runner, version in versions.items() if version] or list(get_args(Runner))
+    allowed = [runner for runner, version in versions.items() if version] or get_args(Runner)
+    return [runner for runner in allowed if only in (None, runner)]
 
 
 def _files(run: Run, package: Package, runner: Runner, tier: Tier) -> list[TestFile]:
-    files = [file for file in catalogue(run, package).of(runner) if tier in file.tiers]
+    known = catalogue(run, package).of(runner) if KINDS[runner] in package.kinds else []
+    if not (files := [file for file in known if tier in file.tiers]):
+        return []
     # Files that may hold no test make a job only where there is no other sign of tests.
-    certain = any(file.certain for file in files) or not any(f.certain for f in catalogue(run, package).of(runner))
+    certain = any(file.certain for file in files) or not any(file.certain for file in known)
     return files if certain else []
 
 
 def _job(run: Run, package: Package, runner: Runner, tier: Tier) -> Job | None:
-    chosen, files = selection.of(run), _files(run, package, runner, tier)
-    if not files:
+    if not (files := _files(run, package, runner, tier)):
         return None
+    chosen = selection.of(run)
     # Whatever the catalogue is unsure of goes with the first file, so that exactly one shard runs it.
     first = next((file.path for file in files if file.certain), files[0].path)
     wanted = [file for file in files if chosen.wants_test(package, file.path)]

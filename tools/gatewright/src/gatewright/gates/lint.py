@@ -20,14 +20,15 @@ class _Linter(NamedTuple):
     name: str
     configs: tuple[str, ...]
     args: tuple[str, ...]
+    fix: str = ""
 
 
-_PRETTIER = _Linter("prettier", (".prettierrc*", "prettier.config.*"), ("--check",))
+_PRETTIER = _Linter("prettier", (".prettierrc*", "prettier.config.*"), ("--check",), "--write")
 _SOLHINT = _Linter("solhint", (".solhint.json",), ("--max-warnings=0", "--disc"))
 _NODE_LINTERS = (
-    _Linter("biome", ("biome.json*",), ("check", "--error-on-warnings", "--no-errors-on-unmatched")),
-    _Linter("eslint", ("eslint.config.*",), ("--max-warnings=0", "--no-warn-ignored")),
-    _Linter("oxlint", (".oxlintrc.json",), ("--deny-warnings",)),
+    _Linter("biome", ("biome.json*",), ("check", "--error-on-warnings", "--no-errors-on-unmatched"), "check --write"),
+    _Linter("eslint", ("eslint.config.*",), ("--max-warnings=0", "--no-warn-ignored"), "--fix"),
+    _Linter("oxlint", (".oxlintrc.json",), ("--deny-warnings",), "--fix"),
     _PRETTIER,
 )
 _WRITES = re.compile(r"--(write|fix|apply)|(?<!\S)-w\b|\bforge fmt(?! --check)")
@@ -75,9 +76,9 @@ def _directly(run: Run, package: Package, linter: _Linter, files: list[str], id:
     if not (command := tools.command(linter.name)):
         return Check(package.name, linter.name, "error", f"{linter.name} is configured, but is no dependency. Add it.")
     paths = [(package.path / file).relative_to(home) for file in files]
-    return static.judged(
-        package, id or linter.name, static.call(run, [*command, *linter.args, *paths], home, tools.env)
-    )
+    result = static.call(run, [*command, *linter.args, *paths], home, tools.env)
+    remedy = f"`npx {linter.name} {linter.fix} .` corrects some of these." if linter.fix else ""
+    return static.judged(package, id or linter.name, result, remedy)
 
 
 def _by_script(run: Run, package: Package, *, formatted: bool) -> Iterator[Check | NotRun]:

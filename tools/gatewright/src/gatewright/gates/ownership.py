@@ -12,7 +12,7 @@ from gatewright.engines.catalogue import catalogue, suites_claiming
 from gatewright.engines.report import Check, NotRun
 from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import Runner, TierRules
-from gatewright.gates import jobs, required, selection
+from gatewright.gates import jobs, selection
 from gatewright.gates.verdict import Skip, Verdict
 
 _NO_OWNER = "No tier runs it. Move it to where its runner looks, or list it in `exclude-paths` or a suite's `paths`."
@@ -83,6 +83,8 @@ def _about(package: Package, path: str, fault: str = "") -> Check:
 
 
 def _dangling(run: Run) -> Iterator[Check]:
+    from gatewright.gates import required
+
     config, workspace = run.config, run.workspace
     in_packages = [file for package in workspace.packages for file in package.files]
     for name, suite in config.suites.items():

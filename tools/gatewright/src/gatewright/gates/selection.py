@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from operator import attrgetter, call
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gatewright.core import git
+from gatewright.core import git, process
 from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.core.workspace import Kind, Package
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
     from gatewright.gates.changes import Impact
 
 FILTERS = ("package", "path", "owner", "area", "changed", "shard", "node", "python", "extra")
+_deciding = attrgetter(*FILTERS, "base")
 
 
 def of(run: Run) -> Selection:
-    key = tuple(getattr(run.options, name) for name in (*FILTERS, "base"))
-    return run.once(("selection", key), lambda: Selection(run))
+    return run.once(("selection", _deciding(run.options)), lambda: Selection(run))
 
 
 def recorded(run: Run) -> dict[str, Any]:
@@ -41,6 +42,25 @@ def base_used(run: Run) -> dict[str, Any]:
 
 def merge_base(run: Run) -> git.Base | None:
     return run.once(("base", run.options.base), lambda: git.base(run.root, run.options.base))
+
+
+def required_base(run: Run) -> git.Base | None:
+    """The merge base, where having none can be an error."""
+    return merge_base(run) or git.required_base(run.root, run.options.base)
+
+
+def changed_files(run: Run) -> list[str] | None:
+    """What differs from the merge base: edited, new, deleted, and both names of a rename. None without a base."""
+
+    def edited() -> list[str] | None:
+        return git.edited(run.root, base.commit) if (base := merge_base(run)) else None
+
+    def both() -> list[str] | None:
+        # Each has git look at every file.
+        tracked, _ = process.side_by_side(call, [edited, lambda: run.workspace.listing.new], 2)
+        return None if tracked is None else sorted({*tracked, *run.workspace.listing.new})
+
+    return run.once(("changed files", run.options.base), both)
 
 
 class Selection:

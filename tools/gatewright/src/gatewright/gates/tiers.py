@@ -55,8 +55,10 @@ def check(run: Run, tier: Tier | None = None) -> Verdict:
     ignored = sorted(
         {name for job in planned for name in environment.withheld(run, job.package.path)} - {*measured.loan.env}
     )
+    # A fork's own variables are meant for the cache alone, so nobody misses them.
+    missed = [name for name in ignored if all(name not in chain.url_env for chain in run.config.fork.values())]
     notes = (
-        [f"Kept from the tests: {', '.join(ignored)}. `pass-env` admits what is no key or endpoint."] if ignored else []
+        [f"Kept from the tests: {', '.join(missed)}. `pass-env` admits what is no key or endpoint."] if missed else []
     )
     return Verdict.of(
         [*measured.checks, *_uncollected(run, tier)],

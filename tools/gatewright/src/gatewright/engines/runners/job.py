@@ -107,5 +107,5 @@ def unexplained_exit(package: Package, runner: str, result: process.Result, chec
 def nested_folders(run: Run, package: Package) -> list[str]:
     """Folders under a package whose files are not its own, relative to it."""
     prefix = package.from_root("")
-    folders = [*(other.folder for other in run.workspace.packages), *run.workspace.vendored]
-    return [folder[len(prefix) :] for folder in folders if folder and folder.startswith(prefix)]
+    folders = [*(other.folder for other in run.workspace.below(package)), *run.workspace.vendored]
+    return [folder[len(prefix) :] for folder in folders if folder.startswith(prefix)]

@@ -1,5 +1,6 @@
 """The Invoke tasks. These modules import the code that does the work only when a task runs."""
 
+from copy import copy
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -27,7 +28,19 @@ def namespace() -> Collection:
 
 def _parse_tasks_or_exit_with_2(self: Program) -> None:
     # Invoke exits with 1 on an unknown flag, which a script could not tell from a failed gate.
+    whole, self.collection = self.collection, _mentioned(self.collection, " ".join(self.argv))
     try:
         _parse_tasks(self)
     except ParseError as error:
         raise Exit(f"error: {error} `invoke --list` and `invoke --help TASK` show what there is.", 2) from None
+    finally:
+        self.collection = whole
+
+
+def _mentioned(whole: Collection, line: str) -> Collection:
+    """Without the groups that the command line does not name, since Invoke's parser copies every flag it gets."""
+    fewer = copy(whole)
+    fewer.collections = type(whole.collections)(
+        {name: each for name, each in whole.collections.items() if name in line}
+    )
+    return fewer

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -50,7 +51,7 @@ class Allowance(NamedTuple):
 class Survey:
     """What an audit saw. `applied` counts, for each rule, the files that it examined."""
 
-    applied: Counter[str]
+    applied: Counter[str] = field(default_factory=Counter)
     read: set[str] = field(default_factory=set)
     left_out: Collection[str] = ()
     findings: list[Finding] = field(default_factory=list)
@@ -62,9 +63,18 @@ class Survey:
     def of(cls, rules: Iterable[str], files: Iterable[str], chosen: Iterable[str]) -> "Survey":
         return cls(Counter(dict.fromkeys(rules, 0)), left_out={*files}.difference(chosen))
 
-    def open(self, run: Run, path: str, role: Role = "shipped") -> Source | None:
+    def absorb(self, *others: "Survey") -> None:
+        """Add what was seen of single files, which may have been in other processes."""
+        for other in others:
+            self.applied.update(other.applied)
+            self.read |= other.read
+            self.findings += other.findings
+            self.allowances += other.allowances
+            self.not_run += other.not_run
+
+    def open(self, root: Path, path: str, role: Role = "shipped") -> Source | None:
         try:
-            source = sources.read(run.root, path, role)
+            source = sources.read(root, path, role)
         except sources.Unreadable as problem:
             self.findings.append(Finding(path, 1, UNREADABLE, str(problem)))
             return None

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Sequence
 
-from gatewright.core import git
 from gatewright.core.run import Run
 from gatewright.core.workspace import LIBRARY, MANIFESTS
 from gatewright.gates import selection
@@ -26,9 +25,9 @@ def changes(run: Run) -> frozenset[str] | None:
     A setting decides how unchanged files are judged, and a deletion can break their links or leave an
     exemption stale, so either lifts the limit.
     """
-    if not run.options.changed or not (base := selection.merge_base(run)):
+    if not run.options.changed or (changed := selection.changed_files(run)) is None:
         return None
-    files = run.once(("audit changes", base), lambda: frozenset(git.changed(run.root, base.commit)))
+    files = frozenset(changed)
     settings = any(posixpath.basename(file) in _SETTINGS or file.startswith(f"{LIBRARY}/") for file in files)
     return None if settings or not files.issubset(run.workspace.all_files) else files
 

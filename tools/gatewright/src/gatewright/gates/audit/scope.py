@@ -1,11 +1,12 @@
 """`audit.scope`: the names, shapes and imports that the project forbids, by path."""
 
+from functools import partial
+
 from gatewright.core.config.audit import ScopeRule
 from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.gates import selection
 from gatewright.gates.audit import reach
-from gatewright.gates.audit.source import is_code, language_of
 from gatewright.gates.verdict import Skip, Verdict
 
 
@@ -23,21 +24,21 @@ def foresee(run: Run) -> Skip | None:
 
 
 def check(run: Run, *, strict: bool = False) -> Verdict:
-    from gatewright.gates.audit import allowances, findings, forbidden
+    from gatewright.core import workers
+    from gatewright.gates.audit import findings, forbidden
+    from gatewright.gates.audit.source import is_code
 
     settings, covered = run.config.audit, _covered(run)
-    rules = [forbidden.Forbidden(run, name, rule) for name, rule in settings.scope.items()]
+    rules = [forbidden.Forbidden(run.root, name, rule) for name, rule in settings.scope.items()]
     code = list(filter(is_code, run.workspace.files))
     survey = findings.Survey.of(settings.scope, code, chosen := reach.to_read(run, code))
-    for path in chosen:
-        applying = [rule for rule in rules if path in covered[rule.name]]
-        if applying and (source := survey.open(run, path)):
-            for rule in applying:
-                rule.apply(survey, source)
-        elif not applying:
-            source = forbidden.with_allowances(run, path)
-        if source:
-            allowances.collect(survey, source, settings.scope, None)
+    files = [
+        forbidden.File(
+            path, run.workspace.owner_of(path).folder, [rule for rule in rules if path in covered[rule.name]]
+        )
+        for path in chosen
+    ]
+    survey.absorb(*workers.spread(partial(forbidden.examine, run.root, [*settings.scope]), files, run.jobs))
     survey.findings += [rule.matches_nothing() for rule in rules if rule.required and not covered[rule.name]]
     exemptions = [each for each in settings.exemptions if each.rule in settings.scope]
     return findings.conclude(run, survey, findings.Policy(exemptions, strict=strict))
@@ -45,6 +46,7 @@ def check(run: Run, *, strict: bool = False) -> Verdict:
 
 def _covered(run: Run) -> dict[str, set[str]]:
     """The code that each rule has something to say about."""
+    from gatewright.gates.audit.source import is_code, language_of
 
     def files_of(rule: ScopeRule) -> set[str]:
         code = filter(matcher(rule.paths), filter(is_code, run.workspace.files))

@@ -126,8 +126,13 @@ class Source:
         """The text with spaces for comments and for what strings hold, so that a pattern sees only code."""
         return blanked(self.uncommented, self.strings)
 
-    def in_code(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        return pattern.finditer(self.code)
+    def in_code(self, pattern: re.Pattern[str], *clues: str) -> Iterator[re.Match[str]]:
+        """Each match has to hold one of the `clues`, if any are given."""
+        return pattern.finditer(self.code if not clues or self.mentions(*clues) else "")
+
+    def mentions(self, *clues: str) -> bool:
+        """In any case. It takes a hundredth of the time of a pattern that has to be tried at every character."""
+        return any(clue in self._folded for clue in clues)
 
     def code_of(self, node: SgNode) -> str:
         place = node.range()
@@ -139,6 +144,10 @@ class Source:
     def line(self, number: int) -> str:
         starts = [*self._line_starts[number - 1 : number + 1], len(self.text), len(self.text)]
         return self.text[starts[0] : min(starts[1], starts[0] + _LONGEST_EXCERPT)]
+
+    @cached_property
+    def _folded(self) -> str:
+        return self.text.casefold()
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -15,8 +15,8 @@ def folders(run: Run) -> list[str]:
     if not (run.workspace.of_kind("forge") or run.config.chain.deploy):
         return []
     inside = (folder for folder in _forge_folders(run) if not folder.startswith(("/", "..")) and folder != ".")
-    ignored = (each for each in inside if not any(file.startswith(f"{each}/") for file in run.workspace.files))
-    return [*dict.fromkeys(ignored), *_OURS]
+    holding = files.folders_of(run.workspace.files)
+    return [*dict.fromkeys(each for each in inside if each not in holding), *_OURS]
 
 
 def digest(run: Run) -> str:

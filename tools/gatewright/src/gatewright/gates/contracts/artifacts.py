@@ -12,6 +12,7 @@ from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.engines.forge import Forge
+from gatewright.gates.contracts import names
 
 
 class Code(msgspec.Struct):
@@ -59,6 +60,10 @@ class Build:
     @property
     def ids(self) -> list[str]:
         return sorted(self._paths)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        return names.by_name(self._paths)
 
     def variants(self, id: str) -> list[Artifact]:
         """Several where a file is compiled by several versions or profiles."""

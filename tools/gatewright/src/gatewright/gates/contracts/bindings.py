@@ -24,7 +24,8 @@ def check(run: Run, build: Build, links: Sequence[Link]) -> Findings:
         if found is None:
             checks.append(_check(run, link, f"The binding of {contract} is missing. {_UPDATE}"))
         elif found.split() != _generated(build, link).split():
-            checks.append(_check(run, link, f"It is not the ABI of {contract} as it compiles now. {_UPDATE}"))
+            remedy = f"{_UPDATE} If a formatter changed it, exclude it there."
+            checks.append(_check(run, link, f"It is not the ABI of {contract} as it compiles now. {remedy}"))
         else:
             checks.append(_check(run, link))
     current = [check.id.removeprefix("binding ") for check in checks if not check.bad]
@@ -48,7 +49,7 @@ def constant(contract: str) -> str:
 
 
 def _generated(build: Build, link: Link) -> str:
-    return render(link.name.contract, build.variants(link.name.among(build.ids))[0].abi, link.path.suffix)
+    return render(link.name.contract, build.variants(link.name.among(build.by_name))[0].abi, link.path.suffix)
 
 
 def _may_replace(text: str | None) -> bool:

@@ -56,7 +56,7 @@ def update(run: Run, accept_break: str | None = None) -> Verdict:
 def _base(run: Run) -> git.Base | None:
     """Only a storage layout is gated by history, so only then is a shallow clone in CI an error."""
     if run.options.base or run.config.contracts.upgradeable or run.config.contracts.upgrades_from:
-        return git.required_base(run.root, run.options.base)
+        return selection.required_base(run)
     return selection.merge_base(run)
 
 

@@ -1,6 +1,6 @@
 """How configuration names a contract: `[package:][path:]Contract`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gatewright.core.errors import UsageError, suggest
@@ -28,7 +28,8 @@ class Name(NamedTuple):
         projects = run.workspace.of_kind("forge")
         if not self._package:
             return projects[0] if len(projects) == 1 else None
-        return next((each for each in projects if each.name == self._package), None)
+        named = run.workspace.find(self._package)
+        return named if named and "forge" in named.kinds else None
 
     def package(self, run: Run) -> Package:
         if found := self.find_package(run):
@@ -46,14 +47,13 @@ class Name(NamedTuple):
         path, _, contract = id.rpartition(":")
         return contract == self.contract and self.path in ("", path)
 
-    def among(self, ids: Iterable[str]) -> str:
-        """The one of `ids` that it names."""
-        ids = list(ids)
-        found = sorted(filter(self.matches, ids))
+    def among(self, by_contract: Mapping[str, Sequence[str]]) -> str:
+        """The one id that it names, of those that `by_name` has grouped."""
+        found = sorted(filter(self.matches, by_contract.get(self.contract, ())))
         if len(found) > 1:
             raise UsageError(f"{self.where} fits several contracts.", f"Write one of: {', '.join(found)}.")
         if not found:
-            known = ids if self.path else {id.rpartition(":")[2] for id in ids}
+            known = [id for ids in by_contract.values() for id in ids] if self.path else [*by_contract]
             raise UsageError(
                 f"{self.where} names no compiled contract.",
                 f"If it was removed, delete that line. {suggest(self.text, known)}",
@@ -66,7 +66,21 @@ class Name(NamedTuple):
         return first if colon and not first.endswith(SOURCES) else ""
 
 
+def by_name(ids: Iterable[str]) -> dict[str, list[str]]:
+    """Ids of the form `path:Contract`, by contract."""
+    grouped: dict[str, list[str]] = {}
+    for id in ids:
+        grouped.setdefault(id.rpartition(":")[2], []).append(id)
+    return grouped
+
+
 def configured(run: Run, package: Package, key: str, texts: Iterable[str]) -> list[Name]:
     """Those names under a key of `[tool.gatewright.contracts]` that are in `package`."""
-    names = (Name(text, f"pyproject.toml: `{text}` in contracts.{key}") for text in texts)
-    return [name for name in names if name.package(run) == package]
+
+    def by_package() -> dict[Package, list[Name]]:
+        grouped: dict[Package, list[Name]] = {}
+        for name in (Name(text, f"pyproject.toml: `{text}` in contracts.{key}") for text in texts):
+            grouped.setdefault(name.package(run), []).append(name)
+        return grouped
+
+    return run.once(("contract names", key), by_package).get(package, [])

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -35,7 +35,7 @@ class _Recorded(msgspec.Struct):
 
 def check(run: Run, build: Build, base: str | None) -> Findings:
     package, own = build.package, _own_limits(run, build)
-    sizes, excluded = _measure(run, build, [*own])
+    sizes, excluded = _measure(run, build, own)
     before = _recorded(run, package, base)
     checks = [
         msgspec.structs.replace(
@@ -49,7 +49,7 @@ def check(run: Run, build: Build, base: str | None) -> Findings:
 
 
 def update(run: Run, build: Build) -> Findings:
-    sizes, _ = _measure(run, build, [*_own_limits(run, build)])
+    sizes, _ = _measure(run, build, _own_limits(run, build))
     checks = [Check(build.package.name, f"record {id}", "passed") for id in sizes]
     text = files.pretty_json(_Recorded(SCHEMA, sizes)) if sizes else None
     return Findings(checks, contents={build.package.path / FILE: text})
@@ -104,7 +104,7 @@ def _recorded(run: Run, package: Package, base: str | None) -> dict[str, Size]:
     return {}
 
 
-def _measure(run: Run, build: Build, named: Sequence[str]) -> tuple[dict[str, Size], list[str]]:
+def _measure(run: Run, build: Build, named: Collection[str]) -> tuple[dict[str, Size], list[str]]:
     """The deployable contracts under `src` and those `named`; and the files under `src` that are excluded."""
     source = posixpath.normpath(build.forge.config["src"])
     libraries = tuple(f"{posixpath.normpath(folder)}/" for folder in build.forge.config["libs"])
@@ -126,7 +126,9 @@ def _size(build: Build, id: str) -> Size:
 
 def _own_limits(run: Run, build: Build) -> dict[str, SizeLimits]:
     limits = run.config.contracts.limits
-    return {name.among(build.ids): limits[name.text] for name in names.configured(run, build.package, "limits", limits)}
+    return {
+        name.among(build.by_name): limits[name.text] for name in names.configured(run, build.package, "limits", limits)
+    }
 
 
 def _limits(config: Contracts, own: SizeLimits | None) -> Size:

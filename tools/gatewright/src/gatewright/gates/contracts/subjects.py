@@ -1,5 +1,6 @@
 """The Foundry packages that the contracts gate looks at, and what it is asked about each."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from gatewright.core.files import matcher
@@ -22,6 +23,8 @@ class Subject(NamedTuple):
 
 
 def everywhere(run: Run) -> list[Package]:
+    if not run.workspace.of_kind("forge"):
+        return []
     config = run.config.contracts
     excluded = matcher(config.exclude)
     named = {Name(text, "").find_package(run) for text in (*config.upgradeable, *config.upgrades_from, *config.limits)}
@@ -37,16 +40,9 @@ def selected(run: Run) -> list[Subject]:
     """A binding is checked when either of its ends is selected."""
     chosen, projects = selection.of(run), everywhere(run)
     packages = {*chosen.packages}
-    sources = {
-        link: link.name.package(run) for each in run.workspace.packages if projects for link in links.of(run, each)
-    }
-    found = [
-        Subject(
-            package,
-            package in packages,
-            [link for link, source in sources.items() if source == package and {source, link.holder} & packages],
-        )
-        for package in projects
-        if chosen.in_shard(package.name)
-    ]
+    bound = defaultdict(list)
+    for link in (link for each in run.workspace.packages if projects for link in links.of(run, each)):
+        if {source := link.name.package(run), link.holder} & packages:
+            bound[source].append(link)
+    found = [Subject(each, each in packages, bound[each]) for each in projects if chosen.in_shard(each.name)]
     return [subject for subject in found if subject.itself or subject.links]

@@ -64,7 +64,7 @@ def check(site: Site, survey: Survey, name: str, catalogue: Catalogue, chosen: C
 
 
 def _opened(site: Site, survey: Survey, paths: Iterable[str]) -> Iterator[Source]:
-    return filter(None, (survey.open(site.run, path) for path in paths))
+    return filter(None, (survey.open(site.run.root, path) for path in paths))
 
 
 def _entries(source: Source, catalogue: Catalogue) -> Iterator[Entry]:

@@ -19,10 +19,11 @@ def check(run: Run, *, strict: bool) -> Verdict:
     findings.require_known((e.rule for e in settings.exemptions), [*RULES, findings.UNREADABLE], "docs.exemptions")
     survey = Survey.of(RULES, inputs.everything(run), chosen)
     site = Site(run, survey)
+    site.read(ours := [page for page in pages if page in chosen])
     navigations = navigation.find(site)
     for each in navigations:
         _check_navigation(site, survey, each, pages, chosen)
-    _check_links(site, survey, Links(site, navigations), [page for page in pages if page in chosen])
+    _check_links(site, survey, Links(site, navigations), ours)
     for name, catalogue in settings.catalogues.items():
         catalogues.check(site, survey, name, catalogue, chosen)
     return findings.conclude(run, survey, findings.Policy(settings.exemptions, settings.severity, strict))

@@ -2,9 +2,13 @@
 
 import posixpath
 import re
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partial
+from pathlib import Path
 from urllib.parse import unquote
 
+from gatewright.core import workers
+from gatewright.core.files import folders_of
 from gatewright.core.run import Run
 from gatewright.gates.audit.findings import Survey
 from gatewright.gates.docs.page import Page
@@ -20,20 +24,23 @@ class Site:
 
     def page(self, path: str) -> Page | None:
         if path not in self._pages:
-            source = self._survey.open(self.run, path)
-            self._pages[path] = Page(source) if source else None
+            self.read([path])
         return self._pages[path]
+
+    def read(self, paths: Iterable[str]) -> None:
+        """Many pages are parsed sooner together than one by one."""
+        unread = [path for path in paths if path not in self._pages]
+        parsed = workers.spread(partial(_parse, self.run.root), unread, self.run.jobs)
+        for path, (page, seen) in zip(unread, parsed, strict=True):
+            self._pages[path] = page
+            self._survey.absorb(seen)
 
     def has(self, path: str) -> bool:
         return path in self.files or path in self.folders or self._is_behind_entry(path)
 
     @cached_property
     def folders(self) -> set[str]:
-        folders = {"."}
-        for path in self.files:
-            while (path := posixpath.dirname(path)) and path not in folders:
-                folders.add(path)
-        return folders
+        return {".", *folders_of(self.files)}
 
     def _is_behind_entry(self, path: str) -> bool:
         """git lists a submodule or a linked folder as one entry. A submodule that is not checked out is trusted."""
@@ -43,6 +50,11 @@ class Site:
                 folder = self.run.root / entry
                 return folder.is_dir() and ((self.run.root / path).exists() or not any(folder.iterdir()))
         return False
+
+
+def _parse(root: Path, path: str) -> tuple[Page | None, Survey]:
+    source = (seen := Survey()).open(root, path)
+    return Page(source) if source else None, seen
 
 
 def resolve(page: str, target: str) -> tuple[str, str] | None:

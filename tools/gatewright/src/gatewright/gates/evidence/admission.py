@@ -7,8 +7,11 @@ from gatewright.core import git
 from gatewright.engines import forge
 from gatewright.gates import selection
 from gatewright.gates.ci import needs
+from gatewright.gates.evidence import staleness
 from gatewright.gates.plan import Step
 from gatewright.gates.receipts import Receipt
+
+_STALE = "is stale: files have changed since"
 
 
 class Checkout(NamedTuple):
@@ -26,7 +29,9 @@ def is_about(receipt: Receipt, step: Step) -> bool:
 
 def objection(receipt: Receipt, step: Step, tree: Checkout) -> str | None:
     """What follows "Its receipt"."""
-    return elsewhere(receipt, tree) or _filtered(receipt, step) or _other_forge_profile(receipt, step)
+    if (reason := elsewhere(receipt, tree)) == _STALE and (file := staleness.changed_file(step.run, receipt)):
+        return f"is stale: {file} has changed since"
+    return reason or _filtered(receipt, step) or _other_forge_profile(receipt, step)
 
 
 def elsewhere(receipt: Receipt, tree: Checkout) -> str | None:
@@ -36,7 +41,7 @@ def elsewhere(receipt: Receipt, tree: Checkout) -> str | None:
     if tree.clean and made.dirty:
         return "is from a tree with uncommitted changes"
     if made.index_tree != now.index_tree or (made != now and not tree.fresh_clones):
-        return "is stale: files have changed since"
+        return _STALE
     if (version := receipt.tools.get("gatewright")) != gatewright.__version__:
         return f"was written by Gatewright {version}"
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -34,8 +35,8 @@ def tables(found: Sequence[Receipt], round_to: float) -> list[Table]:
 def _table(found: Sequence[Receipt], stage: str, key: str, empty: Table, cells: Cells) -> Iterator[Table]:
     ours = [each for each in found if each.stage == stage]
     measured = [each.details[key] for each in ours if key in each.details]
-    if rows := [row for entries in measured for entry in entries for row in cells(entry)]:
-        yield replace(empty, rows=rows[:_MOST_ROWS])
+    if rows := [*islice((row for entries in measured for entry in entries for row in cells(entry)), _MOST_ROWS)]:
+        yield replace(empty, rows=rows)
     elif measured:
         caveat = " in what could be measured" if any(each.outcome not in ("passed", "skipped") for each in ours) else ""
         yield replace(empty, title=f"{empty.title}: no change{caveat}.")

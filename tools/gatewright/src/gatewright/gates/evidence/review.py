@@ -47,7 +47,7 @@ def _sorted_out(
             refused[shard] = objection
         elif shard and step.stage.name == parts.MERGED:
             refused.setdefault(None, "covers only a shard, and the parts were not merged")
-        elif _result(admitted.setdefault(shard, receipt)) != _result(receipt):
+        elif (first := admitted.setdefault(shard, receipt)) is not receipt and _result(first) != _result(receipt):
             raise GateFailed(f"{_label(shard)} has two receipts that disagree.", "Delete the one that is out of date.")
     return admitted, refused
 

@@ -6,6 +6,7 @@ from gatewright.core import git
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
+from gatewright.gates import selection
 from gatewright.gates.gas import baseline, functions, gate, settings
 from gatewright.gates.gas.baseline import Baseline
 from gatewright.gates.gas.compare import Change, compare
@@ -28,7 +29,7 @@ def diff(run: Run, *, recorded: bool = False, per_function: bool = False) -> Ver
 
 
 def _base(run: Run) -> git.Base:
-    if base := git.required_base(run.root, run.options.base):
+    if base := selection.required_base(run):
         return base
     raise CouldNotRun("There is no history to compare with.", "Commit a baseline, or pass `--base REF`.")
 

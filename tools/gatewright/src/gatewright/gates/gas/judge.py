@@ -8,6 +8,7 @@ from gatewright.gates.gas.policy import Policy, exceeds
 
 ACCEPT = "If that is meant, run `invoke gas.update`."
 _GONE = {"vanished": "It is in the baseline, but no test measures it any more.", "now skipped": "Its test is skipped."}
+_NEW = "It has no baseline and no budget, so it was compared with nothing. `invoke gas.update` records it."
 _UNJUDGED = ("kept", "not gated", "skipped")
 
 
@@ -31,6 +32,8 @@ def _check(package: str, change: Change, policy: Policy | None) -> Check:
         if change.after > budget:
             data["status"] = "over budget"
             problems.append(f"{change.after:,} gas is {change.after - budget:,} over its budget of {budget:,}.")
+    if policy and change.status == "new" and "budget" not in data:
+        return Check(package, change.entry.id, "skipped", _NEW, data=data)
     return Check(package, change.entry.id, "failed" if problems else "passed", " ".join(problems), data=data)
 
 

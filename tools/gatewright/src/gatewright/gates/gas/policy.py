@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from fractions import Fraction
+from functools import cache
 from typing import Generic, TypeVar
 
 from gatewright.core.config.gas import Gas
@@ -47,7 +48,13 @@ class Policy:
 
 def exceeds(before: int, after: int, percent: float) -> bool:
     """Exact, with the percentage as it was typed: 0.3 is three tenths, which no float is."""
-    return (after - before) * 100 > before * Fraction(str(percent))
+    numerator, denominator = _as_typed(percent)
+    return (after - before) * 100 * denominator > before * numerator
+
+
+@cache
+def _as_typed(percent: float) -> tuple[int, int]:
+    return Fraction(str(percent)).as_integer_ratio()
 
 
 def _spellings(package: str, entry: Entry) -> list[str]:

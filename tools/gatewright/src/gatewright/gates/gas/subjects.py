@@ -28,10 +28,11 @@ def measuring(run: Run, tier: Tier = "unit") -> Run:
 def everywhere(run: Run) -> list[Package]:
     """The packages with tests to measure, and those whose baseline says that they had some."""
     tested = {package for tier in tiers(run) for package in jobs.packages_with(run, tier, "forge")}
+    excluded = {*_excluded(run)}
     return [
         package
         for package in run.workspace.of_kind("forge")
-        if package not in _excluded(run) and (package in tested or {SNAPSHOT, RECORD}.intersection(package.files))
+        if package not in excluded and (package in tested or {SNAPSHOT, RECORD}.intersection(package.files))
     ]
 
 

@@ -1,10 +1,13 @@
 """The rules of `audit.quality`, and the files that each applies to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from gatewright.engines.report import NotRun
+from gatewright.gates.audit import allowances
 from gatewright.gates.audit.findings import UNREADABLE, Finding, Survey
+from gatewright.gates.audit.roles import Role
 from gatewright.gates.audit.rules import authorization, catches, doubles, endpoints, keys, leftovers, mnemonics
 from gatewright.gates.audit.rules.hit import Hit
 from gatewright.gates.audit.source import Source
@@ -42,6 +45,14 @@ RULES = {
     "syntax": Rule(leftovers.unparsed, _code),
 }
 NAMES = (*RULES, UNREADABLE)
+
+
+def examine(root: Path, scope_rules: Collection[str], file: tuple[str, Role]) -> Survey:
+    survey = Survey()
+    if source := survey.open(root, *file):
+        apply(survey, source)
+        allowances.collect(survey, source, NAMES, scope_rules)
+    return survey
 
 
 def apply(survey: Survey, source: Source) -> None:

@@ -30,17 +30,17 @@ _GUARD_MODIFIER = re.compile(r"^only\b|\bauth\b|^(?:authorized|restricted)$")
 
 
 def bypasses(source: Source) -> Iterator[Hit]:
-    for found in source.in_code(_ALWAYS):
+    for found in source.in_code(_ALWAYS, "true", "false"):
         yield Hit(found.start(), "A constant decides this condition, so it checks nothing.")
     yield from _switches(source)
     yield from _hollow_guards(source)
-    for found in source.in_code(_ORIGIN_CHECK) if source.language == "solidity" and "origin" in source.text else ():
+    for found in source.in_code(_ORIGIN_CHECK, "origin") if source.language == "solidity" else ():
         if not _NO_IDENTITY.fullmatch(found["left"] or found["right"] or ""):
             yield Hit(found.start(), "Any contract that the user calls passes a `tx.origin` check. Use `msg.sender`.")
 
 
 def _switches(source: Source) -> Iterator[Hit]:
-    for found in _SWITCH.finditer(source.uncommented):
+    for found in _SWITCH.finditer(source.uncommented) if source.mentions("true", "false") else ():
         is_code = source.code[found.end() - 1] != " "
         if is_code and (_ON_IS_BYPASS if found[2] else _OFF_IS_BYPASS).search(words(found[1])):
             yield Hit(found.start(), f"`{found[1]}` turns a check off in shipped code.")

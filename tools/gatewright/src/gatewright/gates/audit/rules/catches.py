@@ -44,7 +44,7 @@ def empty(source: Source) -> Iterator[Hit]:
         if handler.broad and does_nothing and not _is_permit(source, handler):
             severity = "warning" if handler.node.find(kind="comment") else error_if_shipped(source)
             yield Hit(handler.start, "Every error is swallowed here. Handle it, or catch only one kind.", severity)
-    for found in source.in_code(_SUPPRESS_ALL) if source.language == "python" else ():
+    for found in source.in_code(_SUPPRESS_ALL, "suppress") if source.language == "python" else ():
         severity = "warning" if _is_explained(source, found.end()) else error_if_shipped(source)
         yield Hit(found.start(), "Every error is suppressed here. Name those that you expect.", severity)
 

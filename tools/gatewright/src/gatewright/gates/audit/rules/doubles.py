@@ -26,7 +26,7 @@ _SURELY_FOR_TESTS = re.compile(r"^tests?/|(?:^|/)_*(?:mocks?|fixtures)_*/|\.(?:t
 
 
 def mocks(source: Source) -> Iterator[Hit]:
-    for found in source.in_code(_DECLARED[source.language]):
+    for found in source.in_code(_DECLARED[source.language], "mock", "fake", "dummy"):
         if _DOUBLE.match(words(found["name"])):
             yield Hit(found.start("name"), f"`{found['name']}` is a mock in shipped code. Move it to the tests.")
     for each in imports.of(source):

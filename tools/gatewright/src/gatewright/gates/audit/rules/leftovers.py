@@ -58,7 +58,7 @@ def unfinished(source: Source) -> Iterator[Hit]:
     for string in source.strings if source.role == "shipped" else ():
         if _UNWRITTEN.fullmatch(string.text) and _is_raised(source, string.start, string.text):
             yield Hit(string.start, "This fails because it is not written yet. Write it, or remove it.")
-    for found in source.in_code(_CONFLICT):
+    for found in source.in_code(_CONFLICT, "<<<"):
         yield Hit(found.start(), "A merge conflict. Resolve it.")
 
 
@@ -72,11 +72,11 @@ def placeholders(source: Source) -> Iterator[Hit]:
 
 
 def debugging(source: Source) -> Iterator[Hit]:
-    for found in source.in_code(_DEBUGGER[source.language]):
+    for found in source.in_code(_DEBUGGER[source.language], "breakpoint", "debugger", "set_trace"):
         yield Hit(found.start(), "A breakpoint. Remove it.")
     if source.role != "shipped" or _is_program(source):
         return
-    for found in source.in_code(_LOGGING[source.language]):
+    for found in source.in_code(_LOGGING[source.language], "console", "print"):
         # Python has no other way to write a result, so there it may be meant.
         yield Hit(found.start(), "Debug output in shipped code.", "warning" if source.language == "python" else "error")
     for each in imports.of(source) if source.language == "solidity" else ():
@@ -85,7 +85,8 @@ def debugging(source: Source) -> Iterator[Hit]:
 
 
 def focused_tests(source: Source) -> Iterator[Hit]:
-    for found in source.in_code(_FOCUS[source.language]) if source.language in _FOCUS else ():
+    pattern = _FOCUS.get(source.language)
+    for found in source.in_code(pattern, "only", "focus", "fdescribe", "fit") if pattern else ():
         yield Hit(found.start(), "A focused test keeps the others from running. Remove the focus.")
 
 

@@ -100,11 +100,11 @@ def _dropped(marked: Marked, here: History, at_base: History) -> list[str]:
 def _marked(run: Run, build: Build) -> Marked:
     config, package = run.config.contracts, build.package
     found: dict[str, Name | None] = {
-        name.among(build.ids): None for name in names.configured(run, package, "upgradeable", config.upgradeable)
+        name.among(build.by_name): None for name in names.configured(run, package, "upgradeable", config.upgradeable)
     }
     for name in names.configured(run, package, "upgrades-from", config.upgrades_from):
         text = config.upgrades_from[name.text]
-        found[name.among(build.ids)] = Name(text, f"pyproject.toml: `{text}` in contracts.upgrades-from")
+        found[name.among(build.by_name)] = Name(text, f"pyproject.toml: `{text}` in contracts.upgrades-from")
     return found
 
 

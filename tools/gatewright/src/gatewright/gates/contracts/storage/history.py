@@ -51,7 +51,7 @@ class History(msgspec.Struct, frozen=True, omit_defaults=True):
         return files.pretty_json(self) if self.contracts or self.retired else None
 
     def _named(self, name: Name | None) -> list[str]:
-        return [id for id in self.contracts if name and name.matches(id)]
+        return [*filter(name.matches, self.contracts)] if name else []
 
     def _key(self, id: str, marked: Collection[str]) -> str:
         """A contract whose file was moved is recorded under its old path."""
