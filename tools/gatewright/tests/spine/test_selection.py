@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from gatewright.core import git
+from gatewright.core.options import Shard
 from gatewright.gates import graph, jobs, plan, selection
 from support import FOUNDRY_TOML, wait_until
 
@@ -105,6 +106,20 @@ def test_a_plan_asks_git_nothing_twice(mono, monkeypatch):
     with touch(mono, "ts/src/a.ts").run(changed=True, base="HEAD") as run:
         plan.for_profile(run, only=["audit.quality", "docs.check", "unit"])
     assert sorted(args[0] for args in asked) == ["diff", "grep", "ls-files", "merge-base"]
+
+
+def test_the_plan_foresees_a_skip_that_only_running_can_settle(mono):
+    def doubts(**options):
+        with mono.run(**options) as run:
+            stages = plan.describe(run, "pr", plan.for_profile(run))["stages"]
+        return {stage["name"]: stage["may_skip"] for stage in stages if stage["may_skip"]}
+
+    mono.configure('fork.base = { chain-id = 1, block = 1, url-env = ["UNSET_RPC_URL"], required = false }')
+    mono.write({"py/baselines/coverage.json": {}})
+    assert doubts() == {}
+    mono.write({"py/tests/fork/test_fork.py": TEST})
+    assert [*doubts()] == ["coverage.check"] and "UNSET_RPC_URL" in doubts()["coverage.check"]
+    assert [*doubts(shard=Shard(1, 2))] == ["audit.quality", "coverage.check"]
 
 
 def test_a_package_depends_on_those_nested_in_it(mono):

@@ -162,3 +162,11 @@ def test_only_a_stage_that_runs_tests_names_the_seed(gates):
         "good:": True,
         "verify:": True,
     }
+
+
+def test_a_users_own_tasks_run_by_alias_beside_ours_and_help_finds_any(repo):
+    own = "@invoke.task(aliases=['hi'])\ndef greet(c): print('hello')\nns.add_task(greet)\n"
+    repo.write({"tasks.py": f"import invoke\n{repo.read('tasks.py')}{own}"})
+    output = repo.invoke("hi", "audit.quality", "plan").stdout
+    assert "hello" in output and "PASSED audit.quality" in output and "Profile pr" in output
+    assert "--prune" in repo.invoke("--help=gas.update").stdout

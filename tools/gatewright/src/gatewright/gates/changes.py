@@ -65,10 +65,12 @@ class Impact:
         owner = self._run.workspace.owner_of(file)
         if matcher(_FOR_ALL)(file):
             return f"{file} is shared"
+        if owner.folder:
+            return ""
         explained = matcher(
             (*_FOR_NODE, *_FOR_PYTHON, *_PROSE, "/tests", "*.sol" if "forge" in owner.kinds else "/tests")
         )
-        return "" if owner.folder or explained(file) else f"{file} belongs to no package, so any may use it"
+        return "" if explained(file) else f"{file} belongs to no package, so any may use it"
 
     def _take(self, file: str) -> None:
         workspace, folder = self._run.workspace, posixpath.dirname(file)

@@ -28,6 +28,8 @@ _FORESEEN_AS = {
     "gas.diff": "gas.check",
     "contracts.update": "contracts.check",
 }
+# Only by running do these learn that a shard or a change leaves them nothing to judge.
+SKIP_WHEN_NARROWED = ("audit.quality", "audit.scope", "differential.run", "mutation.check", "mutation.run")
 
 
 class Step(NamedTuple):
@@ -122,10 +124,26 @@ def _described(step: Step) -> dict[str, Any]:
         **{key: getattr(stage, key) for key in ("name", "purpose", "command", "tier", "lane", "effects", "needs")},
         "action": "fail" if step.problem or (skip and skip.absent and step.demanded) else "skip" if skip else "run",
         "reason": skip.reason if skip else step.problem,
+        "may_skip": None if skip or step.problem else _may_skip(step),
         "blocking": step.blocking,
         "shards": step.run.settings.shards,
         "jobs": [{"package": job.package.name, "runner": job.runner, "files": job.files} for job in planned],
     }
+
+
+def _may_skip(step: Step) -> str | None:
+    """How a stage that runs can still end as skipped."""
+    run, name = step.run, step.stage.name
+    if name in SKIP_WHEN_NARROWED and selection.of(run).narrowed:
+        return "It is skipped if the selection holds nothing to judge."
+    if name == "coverage.check" and run.options.shard:
+        return "A shard only stores its part, and is skipped."
+    if name == "coverage.check" and not all(chain.required for chain in run.config.fork.values()):
+        from gatewright.gates.coverage.measure import no_fork
+
+        if reason := no_fork(run):
+            return f"It is skipped if a floor is missed that the fork tier could meet. {reason}"
+    return None
 
 
 def _members(known: dict[str, Stage], profile: str, settings: Profile) -> set[str]:

@@ -7,7 +7,8 @@ from pkgutil import iter_modules
 from invoke.collection import Collection
 from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
-from invoke.tasks import Task
+
+from gatewright.faces.tasks.define import OwnTask
 
 _parse_tasks = Program.parse_tasks
 
@@ -18,7 +19,7 @@ def namespace() -> Collection:
     root = Collection()
     for module in iter_modules(__path__):
         for value in vars(import_module(f"{__name__}.{module.name}")).values():
-            if isinstance(value, Task):
+            if isinstance(value, OwnTask):
                 group, _, name = value.name.rpartition(".")
                 if group and group not in root.collections:
                     root.add_collection(Collection(group))
@@ -38,9 +39,9 @@ def _parse_tasks_or_exit_with_2(self: Program) -> None:
 
 
 def _mentioned(whole: Collection, line: str) -> Collection:
-    """Without the groups that the command line does not name, since Invoke's parser copies every flag it gets."""
-    fewer = copy(whole)
-    fewer.collections = type(whole.collections)(
-        {name: each for name, each in whole.collections.items() if name in line}
-    )
+    """Without what the command line cannot mean, since Invoke's parser builds and copies every flag that it gets."""
+    fewer, lexicon = copy(whole), type(whole.tasks)
+    fewer.collections = lexicon({name: group for name, group in whole.collections.items() if name in line})
+    # A user's task may be called by an alias.
+    fewer.tasks = lexicon({n: task for n, task in whole.tasks.items() if n in line or not isinstance(task, OwnTask)})
     return fewer

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection
+from copy import copy
 from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
 
 PROFILE = "pr (the default), nightly, weekly, release, or one of your own."
 STRICT = "Fail on warnings too."
+
+
+class OwnTask(Task[Any]):
+    def __deepcopy__(self, _: object) -> OwnTask:
+        """Invoke copies each task as it loads a namespace. Nothing changes ours, so its flags need no copies."""
+        return copy(self)
 
 
 def stage(name: str, **help: str) -> Callable[[Callable[..., Verdict]], Task[Any]]:
@@ -75,7 +82,7 @@ def _task(
     ]
     call.__signature__ = Signature([Parameter("context", Parameter.POSITIONAL_ONLY), *parameters])  # type: ignore[attr-defined]
     call.__doc__ = body.__doc__
-    return Task(
+    return OwnTask(
         call,
         name=name,
         auto_shortflags=False,

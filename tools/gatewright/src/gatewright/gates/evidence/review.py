@@ -12,14 +12,11 @@ from gatewright.engines.report import Check, CheckOutcome
 from gatewright.gates import selection
 from gatewright.gates.ci import needs, parts
 from gatewright.gates.evidence import admission, shards
-from gatewright.gates.plan import Step
+from gatewright.gates.plan import SKIP_WHEN_NARROWED, Step
 from gatewright.gates.receipts import Receipt
 from gatewright.gates.verdict import listing
 
 Receipts = Mapping[Shard | None, Receipt]
-
-# Only by running do these learn that a shard or a change leaves them nothing to judge.
-_SKIP_WHEN_NARROWED = ("audit.quality", "audit.scope", "differential.run", "mutation.check", "mutation.run")
 
 
 def of_step(step: Step, found: Sequence[Receipt], tree: admission.Checkout) -> Check:
@@ -114,7 +111,7 @@ def _foresees(step: Step, skipped: Receipt) -> bool:
         return not (step.skip.absent and step.demanded)
     if step.stage.name == parts.MERGED:
         return admission.lacked_optional_fork(skipped, step)
-    return step.stage.name in _SKIP_WHEN_NARROWED and selection.of(step.run).narrowed
+    return step.stage.name in SKIP_WHEN_NARROWED and selection.of(step.run).narrowed
 
 
 def _label(shard: Shard | None) -> str:
