@@ -107,4 +107,4 @@ def assert_engines_agree(repo, *flags):
     # pytest stops at its first failure, which need not be the recorded one.
     named = [id for id, each in fast.items() if "::" not in "".join(each["by"])]
     assert [fast[id]["by"] for id in named] == [plain[id]["by"] for id in named]
-    return sum(each["engine"] == "fast" for each in fast.values())
+    return sum((each["engine"], each["fate"]) == ("fast", "caught") for each in fast.values())

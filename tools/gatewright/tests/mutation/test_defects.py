@@ -49,7 +49,7 @@ def test_the_test_that_cites_it_is_recorded_and_must_go_on_citing_it(anchored):
     anchored.edit("src/fees.py", "paid):", "paid):  # a comment moves nothing")
     assert perform(anchored, "check").outcome == "passed"
     anchored.edit("tests/test_fees.py", "FEE-7", "FEE-70")
-    assert failures(perform(anchored, "check")) == ["No test that cites FEE-7 is recorded as catching it."]
+    assert failures(perform(anchored, "check"))[0].startswith("No test that cites FEE-7 is recorded as catching it.")
 
 
 def test_a_catch_by_other_tests_is_not_enough(anchored):

@@ -3,11 +3,17 @@
 import os
 import signal
 import tempfile
+from contextlib import closing
 
 import pytest
 from fork.fake_endpoint import FakeEndpoint
 from gatewright.core.options import Shard
+from gatewright.engines.mutation import warm
+from gatewright.engines.mutation.plain import Plain
 from gatewright.engines.mutation.sandbox import Sandbox
+from gatewright.engines.tier_rules import as_tier
+from gatewright.gates import built, jobs
+from gatewright.gates.mutation import inventory
 from mutation.helpers import GAP, by_change, entries, failures, lend_vitest, perform, python_project, revise
 from support import FOUNDRY_TOML, PRAGMA, is_gone, wait_until
 
@@ -39,10 +45,10 @@ def test_python_mutants_act_at_import_time_and_an_order_dependent_test_is_no_wit
             assert seen
     """
     python_project(repo, source, tests)
-    assert results(perform(repo, "update")) == {GAP: "caught fast", "not amount -> amount": "survived plain"}
+    assert results(perform(repo, "update")) == {GAP: "caught fast", "not amount -> amount": "survived fast"}
     claim = {"status": "caught", "tier": "unit", "by": "tests/test_fees.py::test_needs_the_one_before"}
     revise(repo, "not amount -> amount", **claim)
-    assert results(perform(repo, "run"))["not amount -> amount"] == "survived plain"
+    assert results(perform(repo, "run"))["not amount -> amount"] == "survived fast"
 
 
 def test_a_hang_is_bounded_and_labelled_and_a_crash_is_a_catch(repo):
@@ -169,7 +175,7 @@ def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
         "LIMIT = 100 -> LIMIT = 101": "caught fast",
         "a <= LIMIT -> a < LIMIT": "caught fast",
         "a > 0 -> a >= 0": "caught plain",
-        "a + a -> a - a": "survived plain",
+        "a + a -> a - a": "survived fast",
     }
     assert entries(repo, "sdk/")["a <= LIMIT -> a < LIMIT"]["by"] == "test/a.test.ts > fees > limit"
 
@@ -179,6 +185,66 @@ def test_typescript_state_that_a_mutant_leaves_behind_catches_no_other(repo):
     repo.configure(f"mutation.{defect}, {refusal.split('`')[-2]} }}")
     alone = next(shard for shard in (Shard(number, 999) for number in range(1, 1000)) if shard.holds("D"))
     assert by_change(perform(repo, "run", shard=alone)) == {"const c -> const b": "invalid"}
+
+
+def test_a_typescript_survivor_is_confirmed_by_every_file_that_could_notice_it(repo):
+    source = """\
+        "use client";
+        export const remembered = (a: number) => a + a;
+        export function late(a: number) { if (a) return; Promise.reject(new Error()); }
+        export const quoted = () => 7;
+        export function unreached(a: number) { "use strict"; return !a; }
+    """
+    head = 'import { expect, test } from "vitest";\nimport * as fees from "../src/fees";\n'
+    reads = """\
+        import { expect, test } from "vitest";
+        import { read } from "./read";
+        test("text", () => expect(read()).toMatch(/7\\)?;/));
+    """
+    files = {
+        "src/fees.ts": source,
+        # In a worker that is used again, the unmutated run's value hides the mutant's.
+        "test/a.test.ts": head + 'test("a", () => expect((globalThis.memo ??= fees.remembered(1))).toBe(2));',
+        "test/b.test.ts": head + 'test("b", async () => { fees.late(1); await new Promise((r) => setTimeout(r)); });',
+        "test/c.test.ts": reads,
+        "test/read.ts": 'import fs from "node:fs";\nexport const read = () => fs.readFileSync("src/fees.ts", "utf8");',
+        "test/d.test.ts": head + 'test("d", () => void fees.quoted());',
+    }
+    lend_vitest(repo, "sdk").write({f"sdk/{name}": text for name, text in files.items()})
+    with repo.run(jobs=1) as run:
+        package = run.workspace.named("sdk", "")
+        [job], mutants = jobs.plan(as_tier(run, "unit"), "unit"), inventory.of(run, package).mutants
+        sandbox = Sandbox(run)
+        baseline = Plain(run, built.for_job).baseline(sandbox, job)
+        with closing(warm.Engine(run, sandbox, job, baseline, mutants)) as engine:
+            survives = {mutant.scope: engine.survives(mutant) for mutant in mutants}
+        reach = run.once(("reach", job), None)
+    assert survives == {"remembered": False, "late": False, "quoted": False, "unreached": True}
+    tried = {mutant.scope: "".join(file[5] for file in reach.files_for(mutant)) for mutant in mutants}
+    assert tried == {"remembered": "ac", "late": "bc", "quoted": "cd", "unreached": "ac"}
+
+
+def test_a_python_survivor_is_confirmed_with_nothing_loaded_and_to_the_end_of_its_process(repo):
+    source = """\
+        import atexit, os
+
+        def load(wanted):
+            if wanted:
+                import wave
+
+        def leave(code):
+            atexit.register(lambda: code > 0 and os._exit(1))
+    """
+    tests = """\
+        import sys, fees
+
+        def test_it():
+            fees.load(True)
+            fees.leave(0)
+            assert "wave" in sys.modules
+    """
+    found = results(perform(python_project(repo, source, tests), "update"))
+    assert (found["wanted -> False"], found["code > 0 -> code >= 0"]) == ("caught plain", "caught plain")
 
 
 def test_another_packages_tests_count_when_it_is_named(repo):

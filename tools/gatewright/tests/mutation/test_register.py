@@ -13,6 +13,8 @@ from support import Repo
 BOUNDARY, LIMIT = "amount <= LIMIT -> amount < LIMIT", "LIMIT = 100 -> LIMIT = 101"
 REASON = "Nothing doubles more than zero yet."
 
+UPDATE = " Run `uv run invoke mutation.update --package root`."
+
 
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
@@ -36,13 +38,14 @@ def test_a_repository_that_has_not_adopted_the_gate_is_left_alone(repo):
     with repo.run() as run:
         assert all(plan.for_stage(run, name).skip.absent for name in ("mutation.check", "mutation.run"))
     repo.configure("[tool.gatewright.mutation]")
-    assert failures(perform(repo, "check")) == ["This site is not in the register."] * 3
+    assert failures(perform(repo, "check")) == [f"This site is not in the register.{UPDATE}"] * 3
 
 
 def test_update_records_killers_and_invents_no_reason(measured):
     repo, verdict = measured
     assert verdict.outcome == "passed"
     assert "+    return amount - amount" in verdict.notes
+    assert verdict.reason == "`mutation.check` fails until a test or a `reason` is added for 1 survivor."
     assert {change: (each["status"], each.get("by"), each.get("reason")) for change, each in entries(repo).items()} == {
         LIMIT: ("caught", "tests/test_fees.py::test_limit", None),
         BOUNDARY: ("caught", "tests/test_fees.py::test_limit", None),
@@ -64,7 +67,7 @@ def test_the_commands_pass_and_write_no_tracked_file(reviewed):
     assert [(each["file"], each["line"], each["data"]["engine"]) for each in checks] == [
         ("src/fees.py", 1, "fast"),
         ("src/fees.py", 5, "fast"),
-        ("src/fees.py", 9, "plain"),
+        ("src/fees.py", 9, "fast"),
     ]
     assert reviewed.git("status", "--porcelain") == ""
 
@@ -78,14 +81,14 @@ def test_files_as_windows_saves_them_give_the_same_result(reviewed):
 def test_an_edited_site_is_unknown_and_its_entry_stale(reviewed):
     problems = failures(perform(reviewed.edit("src/fees.py", "<=", "<"), "check"))
     assert problems == [
-        "This site is not in the register.",
-        "The entry is stale: src/fees.py has no such site in `allowed`.",
+        f"This site is not in the register.{UPDATE}",
+        f"The entry is stale: src/fees.py has no such site.{UPDATE}",
     ]
 
 
 def test_an_entry_whose_test_is_gone_is_stale(reviewed):
     problems = failures(perform(reviewed.edit("tests/test_fees.py", "test_limit", "test_limits"), "check"))
-    assert problems == ["The entry is stale: its test, tests/test_fees.py::test_limit, is gone."] * 2
+    assert problems == [f"The entry is stale: its test, tests/test_fees.py::test_limit, is gone.{UPDATE}"] * 2
 
 
 def test_a_weakened_test_fails_the_run_with_a_diff(reviewed):

@@ -131,7 +131,8 @@ class Forge:
             self.build()
 
     def _build(self) -> None:
-        log.info("%s: compiling", self.package.name)
+        # A copy of the repository compiles once for each mutant, and reports its own progress.
+        (log.debug if self.run.origin else log.info)("%s: compiling", self.package.name)
         self.discard_hollow_build(file for file in self.package.files if file.endswith(".sol"))
         result = self.call("build")
         if not result.ok and "Compiler run failed" in result.output:

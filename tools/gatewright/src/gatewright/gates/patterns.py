@@ -1,11 +1,10 @@
 """What several gates must recognise alike."""
 
+from gatewright.engines.testcode import PYTEST_FILES as PYTEST_FILES
+from gatewright.engines.testcode import TEST_FILES as TEST_FILES
+from gatewright.engines.testcode import TEST_FOLDERS as TEST_FOLDERS
+
 MARKDOWN = (".md", ".markdown")
-# In .gitignore syntax.
-TEST_FILES = ("*.test.*", "*.spec.*", "*.test-d.*", "*.bench.*", "*.t.sol", "conftest.py")
-TEST_FOLDERS = ("test/", "tests/", "__tests__/", "__snapshots__/")
-# pytest's names, which a module of helpers can have too.
-PYTEST_FILES = ("test_*.py", "*_test.py")
 
 # The header alone is not enough, since code that parses keys names it too. Between it and the key there can be the
 # quotes of a string that is split over lines, and the fields of an old-style encrypted key.

@@ -1,4 +1,4 @@
-"""What the fast engines share. They can only catch: any other result sends the mutant to the plain engine."""
+"""What the fast engines share. They can only catch: a mutant that passes them has yet to be judged."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -22,10 +22,7 @@ class Engine(Protocol):
 
 
 def catch(engine: Engine, mutant: Mutant, likely: Iterable[str]) -> str | None:
-    """Try the `likely` tests one by one, then all."""
+    """Try the `likely` tests one by one, then all. It may raise `Unsure`."""
     if not engine.takes(mutant):
         return None
-    try:
-        return next(filter(None, (engine.killer(mutant, test) for test in (*dict.fromkeys(likely), None))), None)
-    except Unsure:
-        return None
+    return next(filter(None, (engine.killer(mutant, test) for test in (*dict.fromkeys(likely), None))), None)

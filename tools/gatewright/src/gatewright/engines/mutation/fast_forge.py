@@ -11,13 +11,14 @@ from gatewright.core import files
 from gatewright.core.errors import GatewrightError
 from gatewright.core.log import log
 from gatewright.core.run import Run
+from gatewright.engines.declared import COMMENT_OR_STRING
 from gatewright.engines.forge import Forge
 from gatewright.engines.loan import Loan
 from gatewright.engines.mutation import plain
 from gatewright.engines.mutation.fast import Unsure
 from gatewright.engines.mutation.mutant import Mutant, Source
 from gatewright.engines.mutation.sandbox import Sandbox
-from gatewright.engines.mutation.schemata import NOT_CODE, WASTEFUL, Schemata
+from gatewright.engines.mutation.schemata import WASTEFUL, Schemata
 from gatewright.engines.runners import forge as runner
 from gatewright.engines.runners.job import Extras, Job
 
@@ -56,7 +57,7 @@ class Engine:
     def __init__(self, run: Run, _: Sandbox, job: Job, baseline: plain.Trial, mutants: Sequence[Mutant]) -> None:
         self._build = build = run.once(("switches", job), lambda: _prepare(run, job, baseline, mutants))
         if build:  # a copy for each worker, because forge calls on one project take turns
-            self._tests = _Tests(Sandbox(run, build.sandbox), job, build.env, _limit(run, baseline))
+            self._tests = _Tests(Sandbox(run, build.sandbox), job, build.env, baseline.limit(run))
 
     def takes(self, mutant: Mutant) -> bool:
         return bool(self._build and mutant in self._build.numbers)
@@ -99,16 +100,14 @@ class _Tests:
         self._run.cleanup.close()
 
 
-def _limit(run: Run, baseline: plain.Trial) -> float:
-    return run.config.mutation.timeout + plain.PATIENCE * baseline.seconds
-
-
 def _prepare(run: Run, job: Job, baseline: plain.Trial, mutants: Sequence[Mutant]) -> _Build | None:
     package = job.package
     if len(mutants) < _FEWEST_MUTANTS:
         return None
     paths = {file: package.path / file for file in package.files if file.endswith(".sol")}
-    texts = {file: re.sub(NOT_CODE, " ", files.read_text(path), flags=re.DOTALL) for file, path in paths.items()}
+    texts = {
+        file: re.sub(COMMENT_OR_STRING, " ", files.read_text(path), flags=re.DOTALL) for file, path in paths.items()
+    }
     if user := next((file for file, text in texts.items() if _USES_COINBASE.search(text)), None):
         log.info("%s: %s uses the coinbase, so the plain engine takes over", package.name, user)
         return None
@@ -118,7 +117,7 @@ def _prepare(run: Run, job: Job, baseline: plain.Trial, mutants: Sequence[Mutant
         log.info("%s: the mutants do not compile together, so the plain engine takes over", package.name)
         return None
     env, numbers = compiled
-    return _Build(sandbox, env, numbers, _trusted(_Tests(sandbox, job, env, 3 * _limit(run, baseline)), baseline))
+    return _Build(sandbox, env, numbers, _trusted(_Tests(sandbox, job, env, 3 * baseline.limit(run)), baseline))
 
 
 def _trusted(tests: _Tests, baseline: plain.Trial) -> set[str]:

@@ -57,6 +57,10 @@ class Mutant:
         """The whole file with the fault in it."""
         return self.edit.applied(self.source.text)
 
+    @property
+    def edits(self) -> dict[Source, str]:
+        return {self.source: self.text}
+
     def diff(self) -> str:
         path, before, after = self.source.path, self.source.text.split("\n"), self.text.split("\n")
         return "\n".join(difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="", n=2))

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from gatewright.core.errors import CouldNotRun, GateFailed
 from gatewright.core.run import Run
 from gatewright.engines import build, loan
 from gatewright.engines.forge import Forge
-from gatewright.engines.mutation import defects, sites
+from gatewright.engines.mutation import defects
 from gatewright.engines.mutation.mutant import Mutant, Outcome, Test
 from gatewright.engines.mutation.sandbox import Sandbox
 from gatewright.engines.report import Check, ForkUse
@@ -47,6 +48,19 @@ class Trial(NamedTuple):
     def trouble(self) -> Check | None:
         return self.unbuilt or self.fault or self.breakdown or next(iter(self.failed), None)
 
+    @property
+    def test_files(self) -> set[str]:
+        """Relative to the package."""
+        return {Test("", check.id).file for check in self.checks}
+
+    @property
+    def passed_by_file(self) -> Counter[str]:
+        return Counter(Test("", check.id).file for check in self.checks if check.outcome == "passed")
+
+    def limit(self, run: Run) -> float:
+        """The seconds that a mutant is given, if this was the unmutated run."""
+        return run.config.mutation.timeout + PATIENCE * self.seconds
+
 
 class Plain:
     def __init__(self, run: Run, prepare: Prepare) -> None:
@@ -63,12 +77,15 @@ class Plain:
         with run:
             self._prepare(run, job, uninstrumented)
 
-    def judge(self, sandbox: Sandbox, mutant: Mutant, ladder: Sequence[Job], recorded: Test | None) -> Outcome:
-        """The first job that catches the mutant decides; for a defect, the first with a test that cites it."""
-        if sites.breaks_syntax(mutant):
-            return Outcome("invalid", output="It has a syntax error.")
+    def judge(
+        self, sandbox: Sandbox, mutant: Mutant, ladder: Sequence[Job], recorded: Test | None, survived: int = 0
+    ) -> Outcome:
+        """The first job that catches the mutant decides; for a defect, the first with a test that cites it.
+
+        It is known to have `survived` that many of the jobs.
+        """
         best = Outcome("survived")
-        for job in ladder:
+        for job in ladder[survived:]:
             outcome = self._judge_by(sandbox, mutant, job, recorded)
             if outcome.fate == "invalid" and job is not ladder[0]:
                 continue  # it runs, as the first job showed; this one needs a build that checks types too
@@ -79,7 +96,7 @@ class Plain:
         return best
 
     def _judge_by(self, sandbox: Sandbox, mutant: Mutant, job: Job, recorded: Test | None) -> Outcome:
-        limit = self._run.config.mutation.timeout + PATIENCE * self.baseline(sandbox, job).seconds
+        limit = self.baseline(sandbox, job).limit(self._run)
         trial = self._trial(sandbox, job, mutant, limit)
         if trial.breakdown and not trial.fault:
             # Is it the mutant's doing, or a machine that has become slow or broken?
@@ -104,7 +121,7 @@ class Plain:
 
     def _trial(self, sandbox: Sandbox, job: Job, mutant: Mutant | None, limit: float | None) -> Trial:
         run, job = sandbox.run_for(job)
-        with run, sandbox.planted(mutant):
+        with run, sandbox.edited(mutant.edits if mutant else {}):
             started = time.monotonic()
             try:
                 _build(run, job, mutant)

@@ -18,6 +18,9 @@ from typing import Any
 
 import pytest
 
+# Each fork is then a run like any other: it imports the dependencies itself, and its exit code counts.
+_WHOLE_RUNS = bool(os.environ.get("GATEWRIGHT_WHOLE_RUNS"))
+
 
 # The outermost wrapper, so that each fork sets up its own capture of output.
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -41,7 +44,8 @@ def _serve() -> tuple[dict[str, Any], int]:
         os.close(writing)
         with os.fdopen(reading) as pipe:
             answer = json.loads(pipe.readline() or "{}")
-        os.waitpid(pid, 0)
+        status = os.waitpid(pid, 0)[1]
+        answer["ok"] = _WHOLE_RUNS and status == 0 and _loaded(ours=True) == []
         _load(answer.pop("modules", []))
         print("@gatewright", json.dumps(answer), file=answers, flush=True)
     os._exit(0)
@@ -81,14 +85,17 @@ class _Fork:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        modules = [] if self.order["planted"] else _dependencies()
+        modules = [] if self.order["planted"] else _loaded(ours=False)
         with os.fdopen(self.pipe, "w") as pipe:
             print(json.dumps({"passed": self.passed, "failed": self.failed, "modules": modules}), file=pipe)
-        os._exit(0)
+        if not _WHOLE_RUNS:
+            os._exit(0)
 
 
-def _dependencies() -> list[str]:
-    """The loaded modules that are not the project's."""
-    ours = os.environ["GATEWRIGHT_SANDBOX"]
+def _loaded(*, ours: bool) -> list[str]:
+    """The modules that are the project's, as a plugin's would be in the server; or those that are not."""
+    root = os.environ["GATEWRIGHT_SANDBOX"]
+    # The copy has links to the library and the environments.
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-    return [name for name, file in files.items() if isinstance(file, str) and not file.startswith(ours)]
+    paths = {name: os.path.realpath(file) for name, file in files.items() if isinstance(file, str)}
+    return [name for name, path in paths.items() if path.startswith(root) == ours]

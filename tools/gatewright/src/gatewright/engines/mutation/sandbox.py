@@ -5,14 +5,16 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from gatewright.core import files
 from gatewright.core.run import Run
+from gatewright.core.workspace import Package
 from gatewright.engines.mutation import sources
-from gatewright.engines.mutation.mutant import Mutant, Source
+from gatewright.engines.mutation.mutant import Source
 from gatewright.engines.runners.job import Job
 from gatewright.engines.tier_rules import as_tier
 
@@ -36,14 +38,14 @@ class Sandbox:
             shutil.copytree(deployments, self.root / ".gatewright/chain")
 
     @contextmanager
-    def planted(self, mutant: Mutant | None) -> Iterator[None]:
+    def edited(self, texts: Mapping[Source, str]) -> Iterator[None]:
         try:
-            if mutant:
-                self.write(mutant.source, mutant.text)
+            for source, text in texts.items():
+                self.write(source, text)
             yield
         finally:
-            if mutant:
-                self.write(mutant.source, mutant.source.text)
+            for source in texts:
+                self.write(source, source.text)
 
     def write(self, source: Source, text: str) -> None:
         path = self.root / source.path
@@ -69,17 +71,15 @@ class Sandbox:
         run = self._origin
 
         def roots() -> list[str]:
-            mutated = [each for each in run.workspace.of_kind("python") if _has_python(run, each.name)]
+            mutated = [each for each in run.workspace.of_kind("python") if _has_python(run, each)]
             return [each.from_root(root) for each in mutated for root in sources.python_roots(each)]
 
         ours = [str(self.root / root) for root in run.once("python roots", roots)]
         return os.pathsep.join(filter(None, [*ours, run.config.env.get("PYTHONPATH")]))
 
 
-def _has_python(run: Run, name: str) -> bool:
-    package = run.workspace.named(name, "")
-    own = (defect.file for defect in run.config.mutation.defects.values())
-    mutated = (*sources.of(run, package), *(file for file in own if run.workspace.owner_of(file) is package))
+def _has_python(run: Run, package: Package) -> bool:
+    mutated = chain(sources.of(run, package), (each.file for each in sources.defects_of(run, package).values()))
     return any(file.endswith(".py") for file in mutated)
 
 

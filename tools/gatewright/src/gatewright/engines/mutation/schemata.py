@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
+from gatewright.engines.declared import COMMENT_OR_STRING
 from gatewright.engines.mutation import sites
 from gatewright.engines.mutation.mutant import Edit, Mutant, Source
 from gatewright.engines.mutation.sites import solidity
@@ -34,7 +35,6 @@ function {name}(uint256 number) pure returns (bool) {{
 """
 _BRANCHES = ("if_statement", "while_statement", "do_while_statement")
 _MARKS = re.compile(r"/\*mutants ([\d ]+)\*/|/\*end\*/")
-NOT_CODE = r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 
 # Given a way to write any span with the switches inside it, writes one switched piece.
 _Writer = Callable[[Callable[[int, int], str]], str]
@@ -57,7 +57,7 @@ class Schemata:
         pieces = sorted(self._pieces(), key=lambda piece: (piece.where[0], -piece.where[1]))
         text = self._written(pieces, 0, len(source.text))
         for name in self._constants:
-            uses = re.compile(rf"{NOT_CODE}|(?<![\w$])({re.escape(name)})(?![\w$]|\s*\()", re.DOTALL)
+            uses = re.compile(rf"{COMMENT_OR_STRING}|(?<![\w$])({re.escape(name)})(?![\w$]|\s*\()", re.DOTALL)
             text = uses.sub(lambda found: f"{found[1]}()" if found[1] else found[0], text)
         self.text = text + _SWITCH.format(name=self._switch, wasteful=WASTEFUL)
 

@@ -2,12 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from gatewright.core import files
+from gatewright.core.config.mutation import Defect
 from gatewright.core.run import Run
 from gatewright.core.workspace import SCRIPTS, Kind, Package
 from gatewright.engines.mutation.mutant import Source
+from gatewright.engines.testcode import TESTS
 from gatewright.engines.tier_rules import Runner
 
 _LANGUAGES: dict[str, tuple[Kind, Runner]] = {
@@ -15,24 +17,27 @@ _LANGUAGES: dict[str, tuple[Kind, Runner]] = {
     ".py": ("python", "pytest"),
     **dict.fromkeys(SCRIPTS, ("node", "vitest")),
 }
-_TEST_CODE = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|mocks?)/|\.[ts]\.sol$|\.(test|test-d|spec|bench)\.\w+$"
-    r"|(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$"
-)
+_TEST_CODE = (*TESTS, "__mocks__/", "mock/", "mocks/", "*.s.sol")
 _NOT_SHIPPED = {"docs", "examples", "scripts", "benchmarks"}
 
 
-def of(run: Run, package: Package) -> list[str]:
+def of(run: Run, package: Package) -> Iterator[str]:
     """The files to mutate, relative to the package."""
     included, excluded = files.matcher(run.config.mutation.include), files.matcher(run.config.mutation.exclude)
     shipped = _shipped(package)
-    return [
+    return (
         file
         for file in package.files
         if runner_of(package, file)
         and (shipped(file) or included(package.from_root(file)))
         and not (excluded(package.from_root(file)) or (package.path / file).is_symlink())
-    ]
+    )
+
+
+def defects_of(run: Run, package: Package) -> dict[str, Defect]:
+    """The project's own mutants in a package, by id."""
+    defects = run.config.mutation.defects
+    return {id: defect for id, defect in defects.items() if run.workspace.owner_of(defect.file) is package}
 
 
 def read(package: Package, file: str) -> Source:
@@ -48,7 +53,7 @@ def runner_of(package: Package, file: str) -> Runner | None:
 
 
 def is_test_code(file: str) -> bool:
-    return bool(_TEST_CODE.search(file))
+    return files.matcher(_TEST_CODE)(file)
 
 
 def python_roots(package: Package) -> list[str]:

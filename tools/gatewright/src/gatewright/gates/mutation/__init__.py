@@ -18,6 +18,8 @@ from gatewright.gates.mutation.register import Entry
 from gatewright.gates.verdict import Skip, Table, Verdict
 
 _COLUMNS = get_args(register.Status)
+_DECLARATION = re.compile(r"\b(?:function|def)\s+([\w$]+)")
+_INHERITS = re.compile(r"^\s*(contract \w+\s+is\b|class \w+\()", re.MULTILINE)
 
 
 def foresee(run: Run) -> Skip | None:
@@ -29,8 +31,9 @@ def check(run: Run) -> Verdict:
     checks = [check for each in found for check in _checks(run, each) if check.bad or chosen.in_paths(check.file)]
     if not checks and chosen.narrowed:
         return Verdict(outcome="skipped", reason="The selected sources have no decision site.")
-    concerned = (package for package in run.workspace.packages if inventory.is_concerned(run, package))
-    return Verdict.of(checks, noun="mutant", tables=[_summary(found)], not_run=chosen.left_out(concerned))
+    return Verdict.of(
+        checks, noun="mutant", tables=[_summary(found)], not_run=chosen.left_out(inventory.concerned(run))
+    )
 
 
 def _summary(found: Sequence[Inventory]) -> Table:
@@ -45,22 +48,19 @@ def _packages(run: Run) -> list[Package]:
 
 def _checks(run: Run, found: Inventory) -> Iterator[Check]:
     package = found.package
+    update = f" Run `{inventory.command(run, 'mutation.update', '--package', package.name)}`."
     yield from found.refused
     for mutant in found.mutants:
         entry = found.entries.get(mutant.id)
         if problem := _problem(run, mutant, entry):
-            rerun = "" if entry and entry.survives else _update(run, "--path", mutant.source.path)
-            yield inventory.check_of(mutant, "failed", problem, output=mutant.change, rerun=rerun)
+            remedy = "" if entry and entry.survives else update
+            yield inventory.check_of(mutant, "failed", problem + remedy, output=mutant.change)
         elif entry:
             yield inventory.check_of(mutant, "passed", data={"status": entry.status})
     for entry in found.stale:
-        reason = f"The entry is stale: {entry.file} has no such site in `{entry.scope}`."
-        file, rerun = package.from_root(register.FILE), _update(run, "--package", package.name)
-        yield Check(package.name, entry.id, "failed", reason, file, output=entry.change, rerun=rerun)
-
-
-def _update(run: Run, *flags: str) -> str:
-    return inventory.command(run, "mutation.update", *flags)
+        reason = f"The entry is stale: {entry.file} has no such site.{update}"
+        data = {"scope": entry.scope, "kind": entry.kind, "change": entry.change}
+        yield Check(package.name, entry.id, "failed", reason, package.from_root(register.FILE), data=data)
 
 
 def _problem(run: Run, mutant: Mutant, entry: Entry | None) -> str | None:
@@ -91,25 +91,38 @@ def _defect_problem(run: Run, mutant: Mutant, entry: Entry) -> str | None:
 
 def _exists(run: Run, test: Test) -> bool:
     """vitest's titles can be computed, so only its file is looked for. Other tests can be inherited."""
-    if not (text := _text(run, test.package, test.file)):
+    if not _text(run, test.package, test.file):
         return False
     if test.id == test.file or not test.file.endswith((".sol", ".py")):
         return True
     name = re.split(r"[(\[]", test.id.removeprefix(test.file))[0].rpartition(":")[2]
     if not name.startswith(("test", "invariant")):
         return True
-    declared = re.compile(rf"\b(function|def)\s+{re.escape(name)}\b")
-    others = filter(sources.is_test_code, run.workspace.named(test.package, "").files)
-    in_others = (_text(run, test.package, file) for file in others if file.endswith(test.file[-3:]))
-    inherits = re.search(r"^\s*(contract \w+\s+is\b|class \w+\()", text, re.MULTILINE)
-    return bool(declared.search(text) or (inherits and any(map(declared.search, in_others))))
+    declared, inherits = run.once(
+        ("declared", test.package, test.file), lambda: _declared(run, test.package, test.file)
+    )
+    return name in declared or (inherits and name in _declared_anywhere(run, test.package, test.file[-3:]))
+
+
+def _declared(run: Run, package: str, file: str) -> tuple[set[str], bool]:
+    """The names of a file's functions, and whether it can inherit others."""
+    text = _text(run, package, file)
+    return set(_DECLARATION.findall(text)), bool(_INHERITS.search(text))
+
+
+def _declared_anywhere(run: Run, package: str, suffix: str) -> set[str]:
+    def find() -> set[str]:
+        in_language = (file for file in run.workspace.named(package, "").files if file.endswith(suffix))
+        return {name for file in filter(sources.is_test_code, in_language) for name in _declared(run, package, file)[0]}
+
+    return run.once(("declared anywhere", package, suffix), find)
 
 
 def _text(run: Run, name: str, file: str) -> str:
     """A test file's text; empty if it, or its package, is gone."""
 
     def read() -> str:
-        package = next((each for each in run.workspace.packages if each.name == name), None)
+        package = run.workspace.find(name)
         return files.read_text(package.path / file) if package and (package.path / file).is_file() else ""
 
     return run.once(("test text", name, file), read)

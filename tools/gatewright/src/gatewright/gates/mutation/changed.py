@@ -3,6 +3,7 @@
 import posixpath
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -28,7 +29,7 @@ def affected(run: Run, found: Inventory) -> Callable[[Mutant], bool]:
     base, impact = selection.merge_base(run), selection.of(run).impact
     if not (base and impact):
         return lambda _: True
-    paths, package = set(impact.files), found.package
+    paths, package = run.once(("changed paths", base), lambda: set(impact.files)), found.package
     if _settings_changed(run, base, paths) or any(map(_RUNNER_SETTINGS.fullmatch, _within(run, package, paths))):
         return lambda _: True
     before = _register_at(run, base, package) if package.from_root(register.FILE) in paths else found.entries
@@ -47,7 +48,7 @@ def _killer_changed(run: Run, owner: Package, entry: register.Entry, paths: set[
     if entry.survives or entry.status == "invalid":
         return False
     killer = entry.killer(owner)
-    package = next((each for each in run.workspace.packages if each.name == (entry.package or owner.name)), None)
+    package = run.workspace.find(entry.package or owner.name)
     if not package:
         return True
     edited, helpers = run.once(("changed tests", package), lambda: _changed_tests(run, package, paths))
@@ -61,8 +62,15 @@ def _changed_tests(run: Run, package: Package, paths: set[str]) -> tuple[set[str
 
 
 def _within(run: Run, package: Package, paths: set[str]) -> list[str]:
-    own = (path for path in paths if run.workspace.owner_of(path) is package)
-    return [posixpath.relpath(path, package.folder or ".") for path in own]
+
+    def by_owner() -> dict[Package, list[str]]:
+        found = defaultdict(list)
+        for path in paths:
+            owner = run.workspace.owner_of(path)
+            found[owner].append(posixpath.relpath(path, owner.folder or "."))
+        return found
+
+    return run.once(("changed paths by owner", selection.merge_base(run)), by_owner).get(package, [])
 
 
 def _settings_changed(run: Run, base: git.Base, paths: set[str]) -> bool:

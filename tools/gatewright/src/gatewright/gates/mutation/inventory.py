@@ -34,8 +34,11 @@ def of(run: Run, package: Package) -> Inventory:
 
 
 def is_concerned(run: Run, package: Package) -> bool:
-    owns_defect = any(run.workspace.owner_of(each.file) is package for each in run.config.mutation.defects.values())
-    return owns_defect or register.path(package).exists() or bool(sources.of(run, package))
+    return bool(sources.defects_of(run, package) or register.path(package).exists() or any(sources.of(run, package)))
+
+
+def concerned(run: Run) -> list[Package]:
+    return [package for package in run.workspace.packages if is_concerned(run, package)]
 
 
 def not_adopted(run: Run) -> Skip | None:
@@ -67,12 +70,11 @@ def _inventory(run: Run, package: Package) -> Inventory:
     _check_settings(run)
     mutants = [mutant for file in sources.of(run, package) for mutant in sites.mutants(sources.read(package, file))]
     refused = []
-    for id, defect in run.config.mutation.defects.items():
-        if run.workspace.owner_of(defect.file) is package:
-            try:
-                mutants.append(defects.mutant(run, id, defect))
-            except GateFailed as error:
-                refused.append(Check(package.name, id, "failed", str(error), defect.file))
+    for id, defect in sources.defects_of(run, package).items():
+        try:
+            mutants.append(defects.mutant(run, id, defect))
+        except GateFailed as error:
+            refused.append(Check(package.name, id, "failed", str(error), defect.file))
     return Inventory(package, mutants, register.read(package), refused)
 
 

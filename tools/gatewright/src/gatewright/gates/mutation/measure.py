@@ -77,8 +77,10 @@ def measure(run: Run) -> Measured:
 def _case(mutant: Mutant, ladder: Sequence[Job], entry: Entry | None) -> Case:
     from gatewright.engines.mutation.trials import Case
 
-    recorded = entry.killer(mutant.source.package) if entry else None
-    return Case(mutant, tuple(ladder), recorded, slow=bool(entry and (entry.status, entry.tier) != ("caught", "unit")))
+    if not entry:
+        return Case(mutant, tuple(ladder))
+    slow, breaks = (entry.status, entry.tier) != ("caught", "unit"), entry.status in ("timeout", "invalid")
+    return Case(mutant, tuple(ladder), entry.killer(mutant.source.package), slow, breaks)
 
 
 def _ladder(run: Run, package: Package, runner: Runner) -> list[Job]:
@@ -109,5 +111,4 @@ def _why_no_fork(run: Run) -> str | None:
 
 
 def _left_out(run: Run) -> list[NotRun]:
-    concerned = (package for package in run.workspace.packages if inventory.is_concerned(run, package))
-    return selection.of(run.within(run.stage, changed=False)).left_out(concerned)
+    return selection.of(run.within(run.stage, changed=False)).left_out(inventory.concerned(run))

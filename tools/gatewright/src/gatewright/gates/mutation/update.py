@@ -1,10 +1,15 @@
 """`mutation.update`: measures afresh and records the results. A reason is only ever kept, never written."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
 
 from gatewright.core import files
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
+from gatewright.core.workspace import Package
+from gatewright.engines.mutation.mutant import Mutant
 from gatewright.engines.report import Check
 from gatewright.gates import selection
 from gatewright.gates.mutation import inventory, measure, register
@@ -21,7 +26,10 @@ def update(run: Run) -> Verdict:
     found, measured = measure.inventories(run), measure.measure(run)
     # Read again, for a reason that was typed while the mutants ran.
     before = {each.package: register.read(each.package) for each in found}
-    after = {each.package: _recorded(run, each, before[each.package], measured.results) for each in found}
+    final = defaultdict(list)
+    for result in filter(_is_final, measured.results):
+        final[result.mutant.source.package].append(result)
+    after = {each.package: _recorded(run, each, before[each.package], final[each.package]) for each in found}
     changed = [package for package in after if after[package] != before[package]]
     files.write_all({register.path(each): register.render(after[each].values()) for each in changed})
     wrote = [f"Wrote {package.from_root(register.FILE)}." for package in changed]
@@ -31,15 +39,21 @@ def update(run: Run) -> Verdict:
     results = [each._replace(entry=after[each.mutant.source.package].get(each.mutant.id)) for each in measured.results]
     checks = [*measured.refused, *(_check(run, each) for each in measured.results)]
     dropped = [e for package in changed for e in before[package].values() if _lost_reason(e, after[package])]
-    return running.verdict(measured, checks, [*_unexplained(results), *_unregistered(run), *wrote], _dropped(dropped))
+    waiting = [each.mutant for each in results if each.entry and each.entry.survives and not each.entry.is_reviewed]
+    verdict = running.verdict(
+        measured, checks, [*_diffs(waiting), *_unregistered(run, after), *wrote], _dropped(dropped)
+    )
+    advice = f"`mutation.check` fails until a test or a `reason` is added for {plural(len(waiting), 'survivor')}."
+    return replace(verdict, reason=verdict.reason or advice) if waiting else verdict
 
 
 def _recorded(run: Run, found: Inventory, before: Register, results: Sequence[Result]) -> Register:
     """What was not measured keeps its entry."""
     flags = selection.of(run.within(run.stage, changed=False))
     stale = {entry.id for entry in found.stale if flags.in_paths(found.package.from_root(entry.file))}
-    own = [each for each in results if each.mutant.source.package is found.package and _is_final(each)]
-    fresh = {each.mutant.id: register.entry_for(each.mutant, each.outcome, before.get(each.mutant.id)) for each in own}
+    fresh = {
+        each.mutant.id: register.entry_for(each.mutant, each.outcome, before.get(each.mutant.id)) for each in results
+    }
     return {id: entry for id, entry in before.items() if id not in stale} | fresh
 
 
@@ -51,24 +65,15 @@ def _check(run: Run, result: Result) -> Check:
     return running.as_check(run, result, *running.unusable(result) or ("passed", ""))
 
 
-def _unexplained(results: Sequence[Result]) -> list[str]:
-    waiting = [each.mutant for each in results if each.entry and each.entry.survives and not each.entry.is_reviewed]
-    if not waiting:
-        return []
-    diffs = [
-        line for mutant in waiting[:_MOST_DIFFS] for line in (f"{mutant.id} survived:", *mutant.diff().split("\n"))
-    ]
-    advice = "`mutation.check` fails until a test catches each, or its entry has a `reason`."
-    return [*diffs, f"{plural(len(waiting), 'survivor')} without a reason. {advice}"]
+def _diffs(survivors: Sequence[Mutant]) -> list[str]:
+    return [line for each in survivors[:_MOST_DIFFS] for line in (f"{each.id} survived:", *each.diff().split("\n"))]
 
 
-def _unregistered(run: Run) -> list[str]:
+def _unregistered(run: Run, written: Mapping[Package, Register]) -> list[str]:
     """A first update of one file switches the check on for all."""
-    packages = [each for each in run.workspace.packages if inventory.is_concerned(run, each)]
     try:
-        missing = sum(
-            len({m.id for m in inventory.of(run, each).mutants} - {*register.read(each)}) for each in packages
-        )
+        found = [inventory.of(run, package) for package in inventory.concerned(run)]
+        missing = sum(each.id not in written.get(one.package, one.entries) for one in found for each in one.mutants)
     except UsageError as error:  # in a package that was not selected
         return [f"`mutation.check` will fail: {error}"]
     advice = "so `mutation.check` fails. Update the rest too, or `exclude` their files."

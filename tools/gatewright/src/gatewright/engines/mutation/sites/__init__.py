@@ -51,8 +51,12 @@ def breaks_syntax(mutant: Mutant) -> bool:
     source = mutant.source
     if source.runner == "pytest" and _compiles(source.text):
         return not _compiles(mutant.text)
-    before, after = (parse(source, text).root.find_all(kind="ERROR") for text in (source.text, mutant.text))
-    return len(after) > len(before)
+    return _errors(source, mutant.text) > _errors(source, source.text)
+
+
+@lru_cache(maxsize=8)
+def _errors(source: Source, text: str) -> int:
+    return len(parse(source, text).root.find_all(kind="ERROR"))
 
 
 @lru_cache(maxsize=8)
