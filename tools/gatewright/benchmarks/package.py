@@ -88,5 +88,5 @@ class Bench:
 
 @cache
 def probe(tarball: Path) -> str:
-    entries = [each for each in Tarball.of(archive.read(tarball)).entries() if each.kind == "code"]
+    entries = [each for each in Tarball.of(archive.read(tarball)).entries if each.kind == "code"]
     return "".join(f'export * as m{n} from "{entry.specifier}";\n' for n, entry in enumerate(entries))

@@ -100,7 +100,7 @@ def test_a_private_sibling_and_a_command_that_cannot_start():
 def test_entry_points_follow_node_s_rules():
     exports = {"./*": "./lib/*.js", "./inner/*": None, "./abi/*": "./abi/*", "./types": {"types": "./t.d.ts"}}
     files = dict.fromkeys(("lib/a.js", "lib/a.d.ts", "lib/inner/b.js", "abi/Vault.json", "t.d.ts"), "")
-    found = {entry.specifier: entry.kind for entry in in_memory(files, exports=exports).entries()}
+    found = {entry.specifier: entry.kind for entry in in_memory(files, exports=exports).entries}
     assert found == {"kit/a": "code", "kit/abi/Vault.json": "asset", "kit/types": "types"}
 
 
@@ -115,7 +115,7 @@ TARGETS = st.recursive(
 @given(TARGETS | st.dictionaries(PATHS, TARGETS, max_size=3), st.lists(st.text("ab./", min_size=1, max_size=5)))
 def test_any_exports_map_gives_entries_with_targets(exports, names):
     tarball = in_memory(dict.fromkeys(names, ""), exports=exports)
-    entries = tarball.entries()
+    entries = tarball.entries
     assert len({entry.subpath for entry in entries}) == len(entries)
     assert exports is None or all(any(leaves(entry.target)) for entry in entries)
     assert all(each.sentence for each in contents.problems(tarball, Declarations(tarball), Shipping()))
@@ -126,7 +126,7 @@ def test_declared_names_are_found_through_stars_and_not_in_comments(names, end):
     inner = end.join(f"export type {name}<T> = T;" for name in names)
     files = {"index.d.ts": f'/*{end}export type no = 1;{end}*/{end}export * from "./a.js";', "a.d.ts": inner}
     tarball = in_memory({**files, "index.js": ""})
-    assert Declarations(tarball).of(tarball.entries()[0], ["import"]).names == names
+    assert Declarations(tarball).of(tarball.entries[0], ["import"]).names == names
 
 
 def test_files_that_the_wheel_left_behind(make, repo):

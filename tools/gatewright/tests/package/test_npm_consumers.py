@@ -4,6 +4,7 @@ import hashlib
 
 import pytest
 from gatewright.core.errors import CouldNotRun, UsageError
+from gatewright.core.toolchain import cache
 from gatewright.gates.package.npm import consumer
 
 TYPES = ("cjs-node16", "cjs-bundler", "esm-node16", "esm-bundler")
@@ -172,6 +173,46 @@ def test_a_peer_floor_that_is_too_low(gate, make, registry):
     assert rows.red == {"peer-floors": "TypeError"}
     assert rows["peer-floors"].data["configuration"] == "peer 1.2.0"
     assert not gate(make.tarball(uses("peer"), peerDependencies={"peer": "^1.3.0"})).red
+
+
+@pytest.fixture
+def kept(tmp_path, monkeypatch, registry):
+    """A store of its own, with the usual cache's tools."""
+    (root := tmp_path / "cache").mkdir()
+    for each in ("npm", "conda", "links", "answers"):
+        if (cache.root() / each).exists():
+            (root / each).symlink_to(cache.root() / each)
+    monkeypatch.setattr(cache, "root", lambda: root)
+    return root / "npm-consumers"
+
+
+def test_kept_dependencies_follow_the_registry_and_fail_no_row(gate, make, registry, kept):
+    (kept / "1").mkdir(parents=True)
+    registry.publish(make.tarball(name="inner"))
+    path = make.tarball(uses("inner"), dependencies={"inner": "1"})
+    assert not gate(path).red
+    [file] = {each.resolve() for each in kept.rglob("index.cjs")}  # nothing of the artifact stays
+    assert file.parent.name == "inner" and file.stat().st_nlink == 1
+    assert not (kept / "1").exists()
+    file.unlink()
+    assert not gate(path).red
+    file.write_text("exports.add = () => 0;")
+    for version in ("1.0.0", "1.1.0"):  # another content under the same version, and a newer one
+        registry.publish(make.tarball({"index.cjs": ""}, name="inner", version=version))
+        assert gate(path).red == {"require": "TypeError"}
+
+
+def test_nothing_is_kept_where_other_packages_could_be_found(gate, make, registry, kept):
+    registry.publish(make.tarball(name="inner"))
+    (kept.parent / "node_modules/stray").mkdir(parents=True)
+    (kept.parent / "node_modules/stray/index.js").write_text("exports.add = () => 0;")
+    rows = gate(make.tarball(uses("stray"), dependencies={"inner": "1"}))
+    assert rows.red == {"require": "MODULE_NOT_FOUND", "import": "ERR_MODULE_NOT_FOUND"}
+
+
+def test_advice_says_where_a_setting_goes(gate, make):
+    rows = gate(make.tarball(ESM_FILES, **ESM), settings="typed = false")
+    assert rows["require"].reason.endswith("Its settings go in [tool.gatewright.package.packages.kit].")
 
 
 def test_an_optional_peer_that_is_needed(gate, make, registry):

@@ -1,14 +1,15 @@
 """What no artifact may hold, whichever registry it is for."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from gatewright.core import secrets
 from gatewright.core.config.package import Shipping
 from gatewright.core.files import matcher
+from gatewright.engines.testcode import PYTEST_FILES, TEST_FILES, TEST_FOLDERS
 from gatewright.gates.package.archive import Archive
 from gatewright.gates.package.rows import Problem, some
-from gatewright.gates.patterns import PEM_KEY, PYTEST_FILES, TEST_FILES, TEST_FOLDERS
+from gatewright.gates.patterns import PEM_KEY
 
 _SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", "!.env.example", "!.env.sample", "!.env.template"),
@@ -54,10 +55,13 @@ def tests(archive: Archive, shipping: Shipping) -> Iterator[Problem]:
         )
 
 
-def strays(archive: Archive, shipping: Shipping, usual: Iterable[str], always: Iterable[str]) -> Iterator[Problem]:
-    """Files outside the allow-list: the configured one, else `usual`; and `always` in both cases."""
-    allowed = matcher([*(usual if shipping.allow is None else shipping.allow), *always])
-    if found := [name for name in _unreviewed(archive, shipping) if not allowed(name)]:
+def strays(
+    archive: Archive, shipping: Shipping, usual: Iterable[str], always: Iterable[str], named: Collection[str] = ()
+) -> Iterator[Problem]:
+    """Files outside the allow-list: the configured one, else `usual` and those `named`; and `always` in both cases."""
+    usual, named = (usual, named) if shipping.allow is None else (shipping.allow, ())
+    allowed = matcher([*usual, *always])
+    if found := [name for name in _unreviewed(archive, shipping) if not (name in named or allowed(name))]:
         yield Problem(
             "not-allowed",
             f"{archive.path.name} ships {some(found)}, outside the allow-list. "

@@ -1,6 +1,6 @@
 """From a request to a verdict: get each release, try it in its consumers, and tabulate."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -16,12 +16,13 @@ from gatewright.gates import selection
 from gatewright.gates.package import publishable, releases, summary
 from gatewright.gates.package.archive import Archive
 from gatewright.gates.package.children import together
-from gatewright.gates.package.publishable import Source
+from gatewright.gates.package.publishable import Registry, Source
 from gatewright.gates.package.releases import Release
 from gatewright.gates.package.rows import IDS, Promise, Row, attempt
 from gatewright.gates.verdict import Verdict
 
 T = TypeVar("T")
+Neighbour = Callable[[str], Release | None]
 
 _PROBE_SUFFIX = {"npm": ".ts", "pypi": ".py"}
 
@@ -43,7 +44,8 @@ def check(run: Run, request: Request) -> Verdict:
     chosen, not_run = (given, []) if given else _from_workspace(run)
     _verify_probes(request.probes, chosen)
     promises = [_promise(run, release, request) for release in chosen]
-    results = together(*(partial(_gate, run, *each, given) for each in zip(chosen, promises, strict=True)))
+    files = {(each.registry, each.name): each for each in given if each.origin == "file"}
+    results = together(*(partial(_gate, run, *each, files) for each in zip(chosen, promises, strict=True)))
     return summary.verdict(results, not_run, complete=not (given or request.entries or request.esm_only))
 
 
@@ -85,7 +87,9 @@ def _source(run: Run, release: Release) -> Source | None:
     return publishable.by_name(run, release.registry).get(release.name)
 
 
-def _gate(run: Run, release: Release, promise: Promise, given: Sequence[Release]) -> summary.Result:
+def _gate(
+    run: Run, release: Release, promise: Promise, files: Mapping[tuple[Registry, str], Release]
+) -> summary.Result:
     archives: list[Archive] = []
     source = _source(run, release)
     environment.ambient(run, source.package.path if source else None)  # `contents` looks for its secrets
@@ -93,31 +97,33 @@ def _gate(run: Run, release: Release, promise: Promise, given: Sequence[Release]
     def rows() -> list[Row]:
         archives.extend(release.archives())
         try_out = _npm if release.registry == "npm" else _python
-        return try_out(run, release, archives, promise, releases.neighbours(run, release, given))
+        return try_out(run, release, archives, promise, partial(releases.neighbour, run, release, files))
 
-    return summary.Result(release, promise.shipping, attempt(IDS[release.registry], rows), archives)
+    return summary.Result(
+        release, promise.shipping, attempt(IDS[release.registry], rows), archives, source and source.package.name
+    )
 
 
-def _npm(
-    run: Run, release: Release, archives: list[Archive], promise: Promise, neighbours: dict[str, Release]
-) -> list[Row]:
+def _npm(run: Run, release: Release, archives: list[Archive], promise: Promise, neighbour: Neighbour) -> list[Row]:
     from gatewright.gates.package.npm.rows import NpmGate
     from gatewright.gates.package.npm.tarball import Tarball
 
     tarball, source = Tarball.of(archives[0]), _source(run, release)
-    siblings = _siblings(tarball, neighbours, lambda found: Tarball.of(found[0]), lambda each: each.manifest.needs)
+    siblings = _siblings(
+        release, tarball, neighbour, lambda found: Tarball.of(found[0]), lambda each: each.manifest.needs
+    )
     package = source.package if source else None
     return NpmGate(run, tarball, siblings, _private(run, release), promise, package).rows()
 
 
-def _python(
-    run: Run, release: Release, archives: list[Archive], promise: Promise, neighbours: dict[str, Release]
-) -> list[Row]:
+def _python(run: Run, release: Release, archives: list[Archive], promise: Promise, neighbour: Neighbour) -> list[Row]:
     from gatewright.gates.package.python.distribution import Distribution
     from gatewright.gates.package.python.rows import PythonGate
 
     distribution, source = Distribution(*archives), _source(run, release)
-    siblings = _siblings(distribution, neighbours, lambda found: Distribution(*found), lambda each: each.needed_names)
+    siblings = _siblings(
+        release, distribution, neighbour, lambda found: Distribution(*found), lambda each: each.needed_names
+    )
     checkout = source.package.path if source and release.origin == "workspace" else None
     return PythonGate(run, distribution, siblings, _private(run, release), promise, checkout).rows()
 
@@ -129,13 +135,16 @@ def _private(run: Run, release: Release) -> Collection[str]:
 
 
 def _siblings(
+    release: Release,
     first: T,
-    neighbours: dict[str, Release],
+    neighbour: Neighbour,
     read: Callable[[list[Archive]], T],
     needs: Callable[[T], Iterable[str]],
 ) -> list[T]:
-    """The neighbours that `first` needs, directly or through one another."""
-    found, unused = [first], dict(neighbours)
+    """The neighbours that `first`, which is `release` as read, needs directly or through one another."""
+    found, seen = [first], {release.name}
     for each in found:
-        found += [read(unused.pop(name).archives()) for name in sorted(needs(each)) if name in unused]
+        fresh = sorted(set(needs(each)) - seen)
+        seen.update(fresh)
+        found += [read(sibling.archives()) for sibling in map(neighbour, fresh) if sibling]
     return found[1:]

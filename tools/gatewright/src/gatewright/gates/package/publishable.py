@@ -1,5 +1,6 @@
 """Which packages of the workspace are published, and under which names."""
 
+from collections import Counter
 from typing import Literal, NamedTuple
 
 from gatewright.core.config.package import Shipping
@@ -37,8 +38,18 @@ def selected(run: Run) -> list[Source]:
 
 def by_name(run: Run, registry: Registry) -> dict[str, Source]:
     """Where a private package shares a published one's name, the name means the published one."""
-    private_first = sorted(sources(run), key=lambda source: not source.private)
-    return {source.name: source for source in private_first if source.registry == registry}
+
+    def index() -> dict[str, Source]:
+        private_first = sorted(sources(run), key=lambda source: not source.private)
+        return {source.name: source for source in private_first if source.registry == registry}
+
+    return run.once(("package sources", registry), index)
+
+
+def label(run: Run, source: Source) -> str:
+    """The package's name, and the registry if it is published on both."""
+    counts = run.once("package registries", lambda: Counter(each.package for each in sources(run) if not each.private))
+    return source.package.name if counts[source.package] == 1 else f"{source.package.name} ({source.registry})"
 
 
 def _of(run: Run, package: Package) -> list[Source]:

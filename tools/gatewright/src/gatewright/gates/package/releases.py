@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote
@@ -38,23 +38,23 @@ def of_source(run: Run, source: Source) -> Release:
 
         return _kept(run, source, list(map(archive.read, python_pack.from_source(run, source.package))))
 
-    twins = [each for each in publishable.sources(run) if each.package is source.package and not each.private]
-    label = source.package.name if len(twins) == 1 else f"{source.package.name} ({source.registry})"
+    label = publishable.label(run, source)
     return Release(label, source.registry, source.name, "workspace", lambda: run.once(("pack", label), pack))
 
 
 def of_files(run: Run, paths: Sequence[str]) -> Iterator[Release]:
     """A wheel goes with the sdist of its version. An sdist alone has its wheel built from it."""
     archives = [archive.read(path) for path in dict.fromkeys(Path(path).resolve() for path in paths)]
-    sdists = {_python_key(each): each for each in archives if "PKG-INFO" in each.files}
-    wheels = [each for each in archives if each.path.suffix == ".whl"]
+    keys = {each: _python_key(each) for each in archives if each.path.suffix == ".whl" or "PKG-INFO" in each.files}
+    sdists = {key: each for each, key in keys.items() if "PKG-INFO" in each.files}
+    with_wheel = {key for each, key in keys.items() if each.path.suffix == ".whl"}
     for each in archives:
-        if each in wheels:
-            yield _python_file(run, _python_key(each), each, sdists.get(_python_key(each)))
-        elif "PKG-INFO" not in each.files:
+        if each not in keys:
             yield _npm_file(each)
-        elif _python_key(each) not in map(_python_key, wheels):
-            yield _python_file(run, _python_key(each), None, each)
+        elif each.path.suffix == ".whl":
+            yield _python_file(run, keys[each], each, sdists.get(keys[each]))
+        elif keys[each] not in with_wheel:
+            yield _python_file(run, keys[each], None, each)
 
 
 def of_published(run: Run, spec: str) -> Release:
@@ -80,18 +80,21 @@ def of_published(run: Run, spec: str) -> Release:
 
 def private_names(run: Run, registry: Registry) -> set[str]:
     """Names that no registry may be asked for: whatever it served would be a stranger's."""
-    names = {name for name, source in publishable.by_name(run, registry).items() if source.private}
-    return names | ({"gatewright"} if registry == "pypi" else set())
+
+    def find() -> set[str]:
+        names = {name for name, source in publishable.by_name(run, registry).items() if source.private}
+        return names | ({"gatewright"} if registry == "pypi" else set())
+
+    return run.once(("private names", registry), find)
 
 
-def neighbours(run: Run, release: Release, given: Sequence[Release]) -> dict[str, Release]:
-    """What is installed from its own artifact if `release` needs it. Nothing, for a published release."""
+def neighbour(run: Run, release: Release, given: Mapping[tuple[Registry, str], Release], name: str) -> Release | None:
+    """What is installed from its own artifact if `release` needs `name`. Nothing, for a published release."""
     if release.origin == "registry":
-        return {}
+        return None
     known = publishable.by_name(run, release.registry)
-    local = [of_source(run, each) for each in known.values() if release.name in known and not each.private]
-    beside = [each for each in given if each.origin == "file" and each.registry == release.registry]
-    return {each.name: each for each in (*local, *beside) if each.name != release.name}
+    is_local = release.name in known and name in known and not known[name].private
+    return given.get((release.registry, name)) or (of_source(run, known[name]) if is_local else None)
 
 
 def _registry_of(run: Run, stated: str, name: str) -> Registry:

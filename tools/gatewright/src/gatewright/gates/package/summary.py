@@ -1,5 +1,7 @@
 """The rows of all releases as one verdict."""
 
+import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,24 +12,30 @@ from gatewright.gates.package.releases import Release
 from gatewright.gates.package.rows import Row
 from gatewright.gates.verdict import Table, Verdict
 
+_EXEMPTIONS = ("skip-entries", "ignore-exports", "ignore-imports", "reviewed", "omit")
+_SETTING = re.compile(f"`({'|'.join([*_EXEMPTIONS, 'allow', 'esm-only = true'])})`")
+
 
 class Result(NamedTuple):
+    """`package` is the one of the workspace whose settings apply, if any is."""
+
     release: Release
     shipping: Shipping
     rows: Sequence[Row]
     archives: Sequence[Archive]
+    package: str | None
 
 
 def verdict(results: Sequence[Result], not_run: Sequence[NotRun], *, complete: bool) -> Verdict:
     """Rows that are not gated are in the table and the details, and are no checks."""
-    checks = [(row.gated, _check(result.release, row)) for result in results for row in result.rows]
+    checks = [(row.gated, _check(result, row)) for result in results for row in result.rows]
     ungated = [check for gated, check in checks if not gated]
     artifacts = [_artifact(result.release, each) for result in results for each in result.archives]
     return Verdict.of(
         [check for gated, check in checks if gated],
         noun="row",
         not_run=[*not_run, *(each for result in results for each in _exemptions(result))],
-        tables=list(map(_table, results)),
+        tables=[_table(result) for result in results if result.archives],
         notes=[f"{check.package} {check.id} (not gated): {check.reason}" for check in ungated if check.bad],
         details={"artifacts": artifacts, "not_gated": list(map(_ungated, ungated))},
         complete=complete,
@@ -38,14 +46,20 @@ def _exemptions(result: Result) -> list[NotRun]:
     """What the configuration took out of the rows that ran."""
     return [
         NotRun(f"{result.release.label}: {pattern}", f"listed under `{key}`")
-        for key in ("skip-entries", "ignore-exports", "ignore-imports", "reviewed", "omit")
+        for key in _EXEMPTIONS
         for pattern in getattr(result.shipping, key.replace("-", "_"))
     ]
 
 
-def _check(release: Release, row: Row) -> Check:
+def _check(result: Result, row: Row) -> Check:
     data = {key: value for key, value in (("configuration", row.configuration), ("code", row.code)) if value}
-    return Check(release.label, row.id, row.outcome, row.reason, data=data or None, output=row.output)
+    has_table = result.package and row.outcome == "failed" and _SETTING.search(row.reason)
+    where = f" Its settings go in [tool.gatewright.package.packages.{_key(result.package)}]." if has_table else ""
+    return Check(result.release.label, row.id, row.outcome, row.reason + where, data=data or None, output=row.output)
+
+
+def _key(name: str | None) -> str:
+    return str(name) if re.fullmatch(r"[\w-]+", str(name), re.ASCII) else json.dumps(name, ensure_ascii=False)
 
 
 def _ungated(check: Check) -> dict[str, Any]:
@@ -67,7 +81,7 @@ def _table(result: Result) -> Table:
     rows = [
         (row.id, _outcome(row), row.reason if row.outcome == "skipped" else row.configuration) for row in result.rows
     ]
-    return Table(f"{result.release.label}: {files or 'no artifact'}", ("row", "result", "configuration"), rows)
+    return Table(f"{result.release.label}: {files}", ("row", "result", "configuration"), rows)
 
 
 def _outcome(row: Row) -> str:

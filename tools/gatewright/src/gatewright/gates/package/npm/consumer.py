@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from gatewright.core import environment, files
@@ -13,6 +15,7 @@ from gatewright.core.toolchain import node, npm
 from gatewright.core.toolchain.tool import may_download
 from gatewright.gates.package import outage
 from gatewright.gates.package.children import child
+from gatewright.gates.package.npm import store
 from gatewright.gates.package.npm.tarball import Tarball
 
 PNPM = "12.31.0"
@@ -34,33 +37,47 @@ _SETTINGS = {
 _REGISTRY_LINE = re.compile(r"^\s*(?:(?:@[^:\s]+:)?registry|//\S+?|ca|strict-ssl|(?:https-|no)?proxy)\s*=.*$", re.M)
 
 
-def install(
-    run: Run, tarball: Tarball, siblings: Sequence[Tarball], wanted: Mapping[str, str], **settings: object
-) -> Path:
-    """A new consumer of `tarball` and `wanted`. Siblings come from their tarballs, whoever needs them."""
-    consumer = folder(run)
-    local = {each.manifest.name: _link(each, consumer, n) for n, each in enumerate([*siblings, tarball])}
+@contextmanager
+def installed(
+    run: Run,
+    tarballs: Sequence[Tarball],
+    wanted: Mapping[str, str],
+    kept_in: Path | None = None,
+    **settings: object,
+) -> Iterator[Path]:
+    """A new consumer of the first tarball and `wanted`. The others are its siblings, whoever needs them.
+
+    With `kept_in`, only the tarballs are unpacked for this consumer alone.
+    """
+    consumer, tarball = folder(run), tarballs[0]
+    local = {each.manifest.name: _link(each, consumer, number) for number, each in enumerate(tarballs)}
     direct = {name: local.get(name, range) for name, range in {**wanted, tarball.manifest.name: ""}.items()}
     (consumer / "package.json").write_text(json.dumps({"private": True, "dependencies": direct}))
-    (consumer / "pnpm-workspace.yaml").write_text(json.dumps({**_SETTINGS, "overrides": local, **settings}))
+    settings = {**_SETTINGS, **(store.settings(kept_in) if kept_in else {}), "overrides": local, **settings}
+    (consumer / "pnpm-workspace.yaml").write_text(json.dumps(settings))
     argv: Argv = [*_pnpm(run), "install", "--ignore-scripts", "--no-frozen-lockfile", *registry_flags(run)]
     outage.require(
         child(run, argv, consumer, installer_env(run)),
         f"Installing {tarball.archive.path.name}",
         "A dependency or peer names a package or range that the registry does not have: correct package.json.",
     )
-    return consumer
+    own = store.folders_of(consumer, local) if kept_in else set()
+    try:
+        yield consumer
+    finally:
+        # Now, beside the other rows' work, rather than one after another when the run ends.
+        for each in (*own, consumer):
+            shutil.rmtree(each, ignore_errors=True)
 
 
 def folder(run: Run) -> Path:
     """An empty project with the repository's registries, from which Node can find no other package."""
     consumer = run.scratch("consumer", outside=True)
-    for parent in consumer.parents:
-        if parent == run.root or (parent / "node_modules").is_dir():
-            raise CouldNotRun(
-                f"A consumer under {consumer.parent} could resolve packages from {parent}.",
-                "Point TMPDIR at a folder outside the repository, with no node_modules above it.",
-            )
+    if parent := store.leak_above(run, consumer):
+        raise CouldNotRun(
+            f"A consumer under {consumer.parent} could resolve packages from {parent}.",
+            "Point TMPDIR at a folder outside the repository, with no node_modules above it.",
+        )
     if (run.root / ".npmrc").is_file():
         (consumer / ".npmrc").write_text("\n".join(_REGISTRY_LINE.findall(files.read_text(run.root / ".npmrc"))))
     return consumer
@@ -82,9 +99,9 @@ def installed_version(consumer: Path, name: str) -> str:
 
 
 def _link(tarball: Tarball, consumer: Path, number: int) -> str:
-    """A plain name inside the consumer, since `#` or `%` in a path would be read as part of a URL."""
-    (consumer / f"{number}.tgz").symlink_to(tarball.archive.path)
-    return f"file:{consumer}/{number}.tgz"
+    """A plain name, since `#` or `%` would be read as part of a URL; and a new one, which no store has seen."""
+    (link := consumer / f"{consumer.name}-{number}.tgz").symlink_to(tarball.archive.path)
+    return f"file:{link}"
 
 
 def _pnpm(run: Run) -> list[Path]:

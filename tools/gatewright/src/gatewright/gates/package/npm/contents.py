@@ -9,7 +9,7 @@ from gatewright.core.manifests import leaves, npm_name
 from gatewright.gates.package import contents
 from gatewright.gates.package.npm import lazy
 from gatewright.gates.package.npm.declarations import Declarations
-from gatewright.gates.package.npm.tarball import Tarball, matches
+from gatewright.gates.package.npm.tarball import Tarball
 from gatewright.gates.package.rows import Problem, some
 
 _ALWAYS = ("/package.json", "README*", "[Rr]eadme*", "LICEN[CS]E*", "[Ll]icen[cs]e*")
@@ -27,15 +27,15 @@ _BUILT_IN = re.compile(
 
 
 def problems(tarball: Tarball, declarations: Declarations, shipping: Shipping) -> Iterator[Problem]:
-    named = [*tarball.manifest.commands, *(path[2:] for path in leaves(tarball.subpaths) if "*" not in path)]
+    named = {*tarball.manifest.commands, *(path[2:] for path in leaves(tarball.subpaths) if "*" not in path)}
     yield from contents.leaks(tarball.archive, shipping)
     yield from _missing_targets(tarball)
     yield from _commands(tarball)
-    offered = [entry for entry in tarball.entries() if entry.subpath != "./package.json"]
+    offered = [entry for entry in tarball.entries if entry.subpath != "./package.json"]
     if not (offered or tarball.solidity or tarball.manifest.bin):
         yield Problem("empty", "Consumers can import nothing from it: give `exports` an entry point.")
     yield from contents.tests(tarball.archive, shipping)
-    yield from contents.strays(tarball.archive, shipping, [*_USUAL, *(f"/{path}" for path in named)], _ALWAYS)
+    yield from contents.strays(tarball.archive, shipping, _USUAL, _ALWAYS, named)
     yield from _unanswered_imports(tarball, declarations, shipping)
 
 
@@ -80,10 +80,10 @@ def _missing_targets(tarball: Tarball) -> Iterator[Problem]:
     manifest, files = tarball.manifest, tarball.archive.files
     exported = [path for path in leaves(tarball.subpaths) if not path.endswith("/")]
     missing = {
-        path for path in exported if not (matches(path, files) if "*" in path else posixpath.normpath(path) in files)
+        path for path in exported if not (tarball.matches(path) if "*" in path else posixpath.normpath(path) in files)
     }
     legacy = (
-        manifest.main if tarball.entries() else None,
+        manifest.main if tarball.entries else None,
         manifest.types,
         manifest.typings,
         *manifest.commands,
@@ -102,8 +102,7 @@ def _missing_targets(tarball: Tarball) -> Iterator[Problem]:
 
 def _commands(tarball: Tarball) -> Iterator[Problem]:
     for path in tarball.manifest.commands:
-        first = tarball.archive.files.get(path, b"#!").partition(b"\n")[0]
-        if path.endswith(("js", ".ts")) and not first.startswith(b"#!"):
+        if path.endswith(("js", ".ts")) and not tarball.archive.files.get(path, b"#!").startswith(b"#!"):
             yield Problem("bin", f"The command {path} cannot start: begin it with `#!/usr/bin/env node`.")
 
 
@@ -113,7 +112,7 @@ def _unanswered_imports(tarball: Tarball, declarations: Declarations, shipping: 
     def is_provided(specifier: str) -> bool:
         return bool(_BUILT_IN.fullmatch(npm_name(specifier)) or known & {npm_name(specifier), specifier})
 
-    for file, specifier in declarations.outside_imports(tarball.entries()):
+    for file, specifier in declarations.outside_imports(tarball.entries):
         typings = f"@types/{npm_name(specifier).removeprefix('@').replace('/', '__')}"
         if not is_provided(specifier) and typings not in known:
             yield _not_provided("types-import", file, specifier, "those types become `any`")

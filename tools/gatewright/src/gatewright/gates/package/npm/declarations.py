@@ -37,13 +37,13 @@ class Declarations:
         self._tarball = tarball
         self._read = cache(self._code)
         self._targets = cache(self._linked)
+        self._names = cache(lambda file: _exported_names(self._read(file)))
 
     def of(self, entry: Entry, conditions: Collection[str]) -> Declared:
         root = self._root(entry, conditions)
         if root is None or _ASSIGNMENT.search(self._read(root)):
             return Declared()
-        exported = [self._read(file) for file in self._reachable([root], _STAR)]
-        names = {name for code in exported for name in _exported_names(code)}
+        names = {name for file in self._reachable([root], _STAR) for name in self._names(file)}
         return Declared(frozenset(names - {"default"}), self._const_enums, by_name=True)
 
     def outside_imports(self, entries: list[Entry]) -> Iterator[tuple[str, str]]:

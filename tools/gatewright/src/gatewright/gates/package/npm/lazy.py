@@ -28,7 +28,7 @@ def outside_imports(tarball: Tarball, is_provided: Callable[[str], bool]) -> Ite
 
 def _reachable(tarball: Tarball) -> Iterator[tuple[str, str]]:
     manifest = tarball.manifest
-    targets = [path for entry in tarball.entries() for path in leaves(entry.target)]
+    targets = [path for entry in tarball.entries for path in leaves(entry.target)]
     roots = (*(targets or [str(manifest.main or "index")]), *manifest.commands)
     queue = [file for file in dict.fromkeys(_resolve(tarball, "", root) for root in roots) if file]
     seen = set(queue)

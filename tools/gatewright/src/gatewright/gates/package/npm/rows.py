@@ -1,8 +1,7 @@
 """All rows of one npm tarball."""
 
-import shutil
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
 from gatewright.gates.package.children import together
-from gatewright.gates.package.npm import consumer, contents, load, solidity, typecheck
+from gatewright.gates.package.npm import consumer, contents, load, solidity, store, typecheck
 from gatewright.gates.package.npm.declarations import Declarations
 from gatewright.gates.package.npm.tarball import Entry, Tarball
 from gatewright.gates.package.rows import IDS, TYPESCRIPT_IDS, Problem, Promise, Row, attempt, reworded, skipped_entry
@@ -40,21 +39,33 @@ class NpmGate:
             ("commands",): self._commands,
             ("solidity",): self._solidity,
         }
-        skips = self._skips()
+        skips = self._skips
         wanted = [([id for id in ids if id not in skips], job) for ids, job in jobs.items()]
         if self._blockers:
             ran = [Row.of(id, "not installed", self._blockers[:1]) for ids, _ in wanted for id in ids]
             ran.append(self._contents())
         else:
-            work = [partial(attempt, ids, partial(job, ids)) for ids, job in wanted if ids]
+            work = [partial(self._confirmed, job, ids) for ids, job in wanted if ids]
             ran = [row for rows in together(*work, lambda: [self._contents()]) for row in rows]
         rows = [*ran, *(Row.skip(id, reason) for id, reason in skips.items() if id in IDS["npm"])]
         order = [*IDS["npm"], "optional-peers", "commands", "solidity", *(f"{id}-strict" for id in TYPESCRIPT_IDS)]
         return sorted(rows, key=lambda row: order.index(row.id))
 
+    def _confirmed(self, job: Callable[[list[str], Path | None], list[Row]], ids: list[str]) -> list[Row]:
+        """Kept packages cannot see a consumer's other dependencies, and may be damaged. So they fail no row."""
+        needed = {name for each in (self.tarball, *self.siblings) for name in each.manifest.needs}
+        has_third_parties = needed - {each.manifest.name for each in self.siblings}
+        is_flat = "solidity" not in self._skips
+        keeps = has_third_parties and not (is_flat or self.promise.shipping.consumer_dependencies)
+        if kept_in := keeps and store.folder(self.run):
+            rows = attempt(ids, partial(job, ids, kept_in))
+            if all(row.outcome == "passed" for row in rows):
+                return rows
+        return attempt(ids, partial(job, ids, None))
+
     @cached_property
     def entries(self) -> list[Entry]:
-        offered = {entry.subpath: entry for entry in self.tarball.entries()}
+        offered = {entry.subpath: entry for entry in self.tarball.entries}
         for subpath in self.promise.entries:
             if subpath not in offered:
                 raise UsageError(
@@ -65,6 +76,7 @@ class NpmGate:
             raise UsageError(f"`skip-entries` leaves nothing of {self.tarball.manifest.name}.", "Narrow it.")
         return [offered[subpath] for subpath in dict.fromkeys(chosen)]
 
+    @cached_property
     def _skips(self) -> dict[str, str]:
         """The rows that do not apply, each with its reason."""
         shipping, manifest = self.promise.shipping, self.tarball.manifest
@@ -97,14 +109,13 @@ class NpmGate:
     def _modes(self) -> tuple[load.Mode, ...]:
         return ("import",) if self.promise.shipping.esm_only else _MODES
 
-    @contextmanager
-    def _installed(self, without: Collection[str] = (), **settings: Any) -> Iterator[Path]:
+    def _installed(
+        self, kept_in: Path | None, without: Collection[str] = (), **settings: Any
+    ) -> AbstractContextManager[Path]:
         peers = self.tarball.manifest.peer_dependencies
         wanted = {name: range for name, range in peers.items() if name not in without}
         wanted = {**self.promise.shipping.consumer_dependencies, **wanted}
-        yield (folder := consumer.install(self.run, self.tarball, self.siblings, wanted, **settings))
-        # Now, beside the other rows' work, rather than one after another when the run ends.
-        shutil.rmtree(folder, ignore_errors=True)
+        return consumer.installed(self.run, [self.tarball, *self.siblings], wanted, kept_in, **settings)
 
     def _contents(self) -> Row:
         shipping = self.promise.shipping
@@ -114,8 +125,8 @@ class NpmGate:
             "contents", f"{plural(len(self.tarball.archive.files), 'file')}, {allow_list} allow-list", problems
         )
 
-    def _consumers(self, ids: list[str]) -> list[Row]:
-        with self._installed() as folder:
+    def _consumers(self, ids: list[str], kept_in: Path | None) -> list[Row]:
+        with self._installed(kept_in) as folder:
             loads = load.measure(self.run, folder, self.entries, self._modes)
             rows = [self._loaded(mode, loads) for mode in _MODES if mode in ids]
             if typed := [id for id in ids if id in TYPESCRIPT_IDS]:
@@ -130,30 +141,32 @@ class NpmGate:
         how = f"{load.configuration(self.run, mode)}, {plural(len(loads[mode]), 'entry point')}"
         return Row.of(mode, how, problems)
 
-    def _peer_floors(self, _: list[str]) -> list[Row]:
-        compiles = "solidity" not in self._skips()
-        with self._installed(resolutionMode="lowest-direct", **(solidity.LAYOUT if compiles else {})) as folder:
+    def _peer_floors(self, _: list[str], kept_in: Path | None) -> list[Row]:
+        compiles = "solidity" not in self._skips
+        with self._installed(
+            kept_in, resolutionMode="lowest-direct", **(solidity.LAYOUT if compiles else {})
+        ) as folder:
             peers = self.tarball.manifest.peer_dependencies
             floors = ", ".join(f"{name} {consumer.installed_version(folder, name)}" for name in peers)
             problems = self._load_failures(folder, self.entries) + (self._compile(folder) if compiles else [])
         advice = f"With {floors}: {{}} If the other rows pass, raise the peer's lowest version."
         return [Row.of("peer-floors", floors, reworded(problems, advice))]
 
-    def _optional_peers(self, _: list[str]) -> list[Row]:
+    def _optional_peers(self, _: list[str], kept_in: Path | None) -> list[Row]:
         optional = self.tarball.manifest.optional_peers
-        with self._installed(without=optional) as folder:
+        with self._installed(kept_in, without=optional) as folder:
             problems = self._load_failures(folder, [entry for entry in self.entries if entry.subpath == "."])
         advice = "Without its optional peers: {} If the other rows pass, that peer is not optional."
         how = f"root entry without {', '.join(sorted(optional))}"
         return [Row.of("optional-peers", how, reworded(problems, advice))]
 
-    def _commands(self, _: list[str]) -> list[Row]:
-        with self._installed() as folder:
+    def _commands(self, _: list[str], kept_in: Path | None) -> list[Row]:
+        with self._installed(kept_in) as folder:
             problems = list(load.commands(self.run, folder, self.tarball.manifest))
         return [Row.of("commands", f"{plural(len(self.tarball.manifest.commands), 'command')}, --help", problems)]
 
-    def _solidity(self, _: list[str]) -> list[Row]:
-        with self._installed(**solidity.LAYOUT) as folder:
+    def _solidity(self, _: list[str], kept_in: Path | None) -> list[Row]:
+        with self._installed(kept_in, **solidity.LAYOUT) as folder:
             problems = self._compile(folder)
         return [Row.of("solidity", solidity.configuration(self.run, self.tarball, self.promise), problems)]
 

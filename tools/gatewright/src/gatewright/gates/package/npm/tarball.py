@@ -2,7 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -62,7 +64,8 @@ class Entry(NamedTuple):
     target: Any = None
 
 
-class Tarball(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tarball:
     archive: Archive
     manifest: Manifest
 
@@ -76,11 +79,11 @@ class Tarball(NamedTuple):
             raise UsageError(f"{source} has the name `{manifest.name}`.", "Give it a name that npm accepts.")
         return cls(archive, manifest)
 
-    @property
+    @cached_property
     def solidity(self) -> list[str]:
         return sorted(name for name in self.archive.files if name.endswith(".sol"))
 
-    @property
+    @cached_property
     def subpaths(self) -> dict[str, Any]:
         """The exports map in its long form."""
         exports = self.manifest.exports
@@ -88,6 +91,7 @@ class Tarball(NamedTuple):
             return exports
         return {} if exports is None else {".": exports}
 
+    @cached_property
     def entries(self) -> list[Entry]:
         if self.manifest.exports is None:
             return self._legacy_entries()
@@ -98,6 +102,24 @@ class Tarball(NamedTuple):
             for subpath, target in targets.items()
             if any(leaves(target))
         ]
+
+    def matches(self, pattern: str) -> list[str]:
+        """What the `*` of a target stands for, for each file that it matches."""
+        head, star, _ = pattern.partition("*")
+        first, last = (bisect_left(self._paths, head + end) for end in ("", chr(0x10FFFF)))
+        return [found for path in self._paths[first:last] if (found := _star(pattern, path))] if star else []
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(f"./{name}" for name in self.archive.files)
+
+    @cached_property
+    def _patterns(self) -> dict[str, list[str]]:
+        """The keys with a `*`, by what comes before it, the longest key first."""
+        found: dict[str, list[str]] = {}
+        for key in sorted((key for key in self.subpaths if "*" in key), key=len, reverse=True):
+            found.setdefault(key.partition("*")[0], []).append(key)
+        return found
 
     def _legacy_entries(self) -> list[Entry]:
         manifest, files = self.manifest, self.archive.files
@@ -124,7 +146,7 @@ class Tarball(NamedTuple):
         if "*" not in key:
             return set() if key.endswith("/") else {key}
         patterns = list(leaves(self.subpaths[key]))
-        stars = {star for pattern in patterns for star in matches(pattern, self.archive.files)}
+        stars = {star for pattern in patterns for star in self.matches(pattern)}
         # `"./*": "./dist/*"` also matches declarations and source maps, which nobody imports.
         return {key.replace("*", star) for star in stars if not re.search(r"\.d\.[cm]?ts$|\.d$|\.map$", star)}
 
@@ -132,20 +154,17 @@ class Tarball(NamedTuple):
         """Node's choice: the exact key, else the pattern with the longest prefix."""
         if subpath in self.subpaths:
             return self.subpaths[subpath]
-        keys = [key for key in self.subpaths if "*" in key and _star(key, subpath)]
-        key = max(keys, key=lambda key: (key.index("*"), len(key)))
+        keys = (key for end in range(len(subpath), -1, -1) for key in self._patterns.get(subpath[:end], ()))
+        key = next(key for key in keys if _star(key, subpath))
         return _fill(self.subpaths[key], _star(key, subpath))
 
 
-def matches(pattern: str, files: Collection[str]) -> list[str]:
-    """What the `*` of a target stands for, for each file that it matches."""
-    return [star for name in files if (star := _star(pattern, f"./{name}"))] if "*" in pattern else []
-
-
 def _star(pattern: str, path: str) -> str:
-    head, _, tail = map(re.escape, pattern.partition("*"))
-    match = re.fullmatch(head + "(.+)" + tail.replace(r"\*", r"\1"), path)
-    return match[1] if match else ""
+    """What each `*` of `pattern` stands for in `path`; empty if they do not match."""
+    head, *rest = pattern.split("*")
+    length = (len(path) - len(pattern)) // len(rest) + 1
+    star = path[len(head) : len(head) + max(length, 0)]
+    return star if pattern.replace("*", star) == path else ""
 
 
 def _fill(target: Any, star: str) -> Any:

@@ -22,6 +22,8 @@ from gatewright.gates.package.rows import Promise, Row
 
 _MODULE = {"node16": "node16", "bundler": "esnext"}
 _TYPE = {"cjs": "commonjs", "esm": "module"}
+# The native tsc frees little before it ends, and would spend a third of its time on trying.
+_LAZY_COLLECTOR = {"GOGC": "400"}
 
 
 class Subject(NamedTuple):
@@ -109,7 +111,7 @@ def _compile(run: Run, subject: Subject, ids: list[str], skip_lib_check: bool) -
     project = subject.consumer / f"tsconfig.{'.'.join(ids)}.{skip_lib_check}.json"
     project.write_text(json.dumps({"compilerOptions": options, "include": ids}))
     argv: Argv = [*compiler(run), "--project", project, "--pretty", "false"]
-    result = child(run, argv, subject.consumer, environment.for_tests(run))
+    result = child(run, argv, subject.consumer, {**_LAZY_COLLECTOR, **environment.for_tests(run)})
     found = list(_parse(result.stdout))
     if not result.ok and (result.timed_out or result.code < 0 or not found):
         raise CouldNotRun(f"tsc {result.ending} without a verdict.", "Run again.", output=result.output)

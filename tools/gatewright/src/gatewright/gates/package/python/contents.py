@@ -7,10 +7,10 @@ from packaging.utils import canonicalize_name
 
 from gatewright.core.config.package import Shipping
 from gatewright.core.files import matcher
+from gatewright.engines.testcode import TESTS
 from gatewright.gates.package import contents
 from gatewright.gates.package.python.distribution import Distribution
 from gatewright.gates.package.rows import Problem, some
-from gatewright.gates.patterns import PYTEST_FILES, TEST_FILES, TEST_FOLDERS
 
 _ALWAYS = ("/*.dist-info/",)
 _USUAL = (
@@ -21,7 +21,7 @@ _USUAL = (
 _NOT_SHIPPED = (
     *(".*", "__pycache__/", "node_modules/", "*.pyc", "*.so", "*.md", "*.rst", "*.log", "*~", "*.orig", "*.swp"),
     *("*.c", "*.cpp", "*.h", "*.rs", "*.pyx", "*.pxd", "*.egg-info/"),
-    *(*TEST_FOLDERS, *TEST_FILES, *PYTEST_FILES),
+    *TESTS,
 )
 
 
