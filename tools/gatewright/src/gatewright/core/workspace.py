@@ -6,9 +6,9 @@ import os
 import posixpath
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -38,16 +38,18 @@ class Package:
     path: Path
     kinds: frozenset[Kind]
     settings: PackageSettings
+    # Whether a folder has a file that a glob matches. Packages share the answers, or each would list their parent.
+    _holds: Callable[[Path, str], bool] = field(repr=False)
     files: list[str] = field(default_factory=list, repr=False)
 
     def from_root(self, file: str) -> str:
         """One of this package's files as a path in the repository."""
         return f"{self.folder}/{file}" if self.folder else file
 
-    @property
-    def upwards(self) -> list[Path]:
-        """Its folder, then each above it as far as the root: where a tool looks for its configuration."""
-        return [self.path, *self.path.parents[: len(Path(self.folder).parts)]]
+    def nearest(self, *globs: str) -> Path | None:
+        """Where a tool finds its configuration: its folder, else the first above it, as far as the root."""
+        upwards = (self.path, *self.path.parents[: len(Path(self.folder).parts)])
+        return next((folder for folder in upwards if any(self._holds(folder, glob) for glob in globs)), None)
 
     @cached_property
     def foundry_toml(self) -> dict[str, Any]:
@@ -168,6 +170,7 @@ def _packages(root: Path, files: Iterable[str], config: Config) -> list[Package]
     uses = Counter(short.values())
     # Folders that share a name are told apart by their paths.
     names = {folder: name if uses[name] == 1 or not folder else _long_name(folder) for folder, name in short.items()}
+    holds = cache(lambda folder, glob: any(folder.glob(glob)))
     return [
         Package(
             name,
@@ -175,6 +178,7 @@ def _packages(root: Path, files: Iterable[str], config: Config) -> list[Package]
             root / folder,
             frozenset(kinds[folder]),
             config.packages.get(name, PackageSettings()),
+            holds,
         )
         for folder, name in sorted(names.items())
     ]

@@ -54,7 +54,7 @@ def tests_reaching(package: Package, changed: Collection[str], tests: Collection
     if any(file not in sources for file in code):  # deleted, or data
         return None
     importers, dynamic = _importers(package, sources)
-    if any(_closure({file}, importers).isdisjoint(tests) for file in code):  # then how is it loaded?
+    if not _closure({*tests}, _reversed(importers)).issuperset(code):  # then how is it loaded?
         return None
     affected = _closure({*code, *(() if set(changed) <= {*tests} else dynamic)}, importers)
     return None if any(map(_IMPLICIT.search, affected - {*tests})) else affected & {*tests}
@@ -108,10 +108,18 @@ def _is_unknown(package: Package, specifier: str, names: Collection[str]) -> boo
     return not (by_path or installed or specifier.startswith("node:") or dependency == "vitest")
 
 
-def _closure(start: set[str], importers: dict[str, set[str]]) -> set[str]:
+def _reversed(edges: dict[str, set[str]]) -> dict[str, set[str]]:
+    back = defaultdict(set)
+    for start, ends in edges.items():
+        for end in ends:
+            back[end].add(start)
+    return back
+
+
+def _closure(start: set[str], edges: dict[str, set[str]]) -> set[str]:
     reached, waiting = set(start), list(start)
     while waiting:
-        fresh = importers.get(waiting.pop(), set()) - reached
+        fresh = edges.get(waiting.pop(), set()) - reached
         reached |= fresh
         waiting += fresh
     return reached

@@ -106,7 +106,7 @@ def _writes(name: str, scripts: Mapping[str, str]) -> bool:
 
 
 def _configured_in(package: Package, linter: _Linter) -> Path | None:
-    return next((folder for folder in package.upwards if any(any(folder.glob(name)) for name in linter.configs)), None)
+    return package.nearest(*linter.configs)
 
 
 def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:

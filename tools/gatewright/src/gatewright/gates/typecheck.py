@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
+from gatewright.engines import testcode
 from gatewright.engines.report import Check, NotRun
-from gatewright.gates import patterns, static
+from gatewright.gates import static
 from gatewright.gates.static import foresee as foresee
 from gatewright.gates.verdict import Verdict
 
@@ -56,7 +57,7 @@ def _typescript(run: Run, package: Package, _: list[str]) -> Iterator[Check | No
 def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:
     from gatewright.core.toolchain import python
 
-    is_test = matcher((*patterns.TEST_FOLDERS, *patterns.TEST_FILES, *patterns.PYTEST_FILES))
+    is_test = matcher(testcode.TESTS)
     if not (sources := [file for file in files if not is_test(file)]):
         return
     venv = python.nearest_environment(run, package)

@@ -118,12 +118,8 @@ def command(run: Run, job: Job, args: list[str], env: dict[str, str]) -> tuple[l
 
 def root_of(package: Package) -> Path:
     """The package's folder, unless only a configuration above it runs its tests, as with `projects`."""
-    configured = (
-        folder
-        for folder in package.upwards
-        if any(folder.glob("vite*.config.*")) or any(folder.glob("vitest.workspace.*"))
-    )
-    return package.path if "vitest" in script.of(package).text else next(configured, package.path)
+    configured = "vitest" not in script.of(package).text and package.nearest("vite*.config.*", "vitest.workspace.*")
+    return configured or package.path
 
 
 def version_of(run: Run, package: Package) -> str:

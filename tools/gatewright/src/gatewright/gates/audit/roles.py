@@ -6,12 +6,12 @@ from typing import Literal
 from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
-from gatewright.gates.patterns import PYTEST_FILES, TEST_FILES, TEST_FOLDERS
+from gatewright.engines.testcode import TESTS
 
 Role = Literal["shipped", "test", "tooling", "generated"]
 
 _TESTS = (
-    *(*TEST_FOLDERS, *TEST_FILES, *PYTEST_FILES),
+    *TESTS,
     *("e2e/", "mock/", "mocks/", "__mocks__/", "fixtures/", "__fixtures__/"),
     *("testing/", "testdata/", "test-utils/", "certora/", "echidna/", "medusa/"),
 )

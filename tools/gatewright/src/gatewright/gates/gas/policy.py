@@ -1,7 +1,8 @@
 """Finds the limit and the budget of an entry. Pure."""
 
+import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from fractions import Fraction
 from functools import cache
 from typing import Generic, TypeVar
@@ -18,13 +19,17 @@ class Keys(Generic[T]):
     def __init__(self, table: Mapping[str, T]) -> None:
         self.table = table
         # Only `*` is special: signatures are full of brackets.
-        self._patterns = {key: key.replace("[", "[[]").replace("?", "[?]") for key in table if "*" in key}
+        globs = {key: key.replace("[", "[[]").replace("?", "[?]") for key in table if "*" in key}
+        self._patterns = {key: re.compile(translate(glob)) for key, glob in globs.items()}
+        # Most entries match none, which one expression tells sooner than each in turn.
+        self._any = re.compile("|".join(each.pattern for each in self._patterns.values()) or "(?!)")
 
     def matching(self, package: str, entry: Entry) -> list[str]:
         if not self.table:
             return []
         ids = _spellings(package, entry)
-        patterns = (key for key, glob in self._patterns.items() if any(fnmatchcase(id, glob) for id in ids))
+        hits = [*filter(self._any.match, ids)]
+        patterns = (key for key, pattern in self._patterns.items() if any(map(pattern.match, hits))) if hits else ()
         return [*(id for id in ids if id in self.table), *patterns]
 
     def value(self, package: str, entry: Entry) -> T | None:
