@@ -215,6 +215,9 @@ def test_plan_loads_no_test(repo):
 
 def test_watch_reruns_the_affected_tests_on_save(repo):
     repo.write({"tests/test_a.py": TEST, "tests/test_b.py": TEST}).commit()
+    for user in "abcdefghijklmnopqrstuvwxyz":  # as a Node workspace links its members
+        (repo.root / user / "node_modules").mkdir(parents=True)
+        (repo.root / user / "node_modules/sibling").symlink_to("../../tests")
     with repo.start("invoke", "watch") as watcher:
         try:
             assert "Watching" in watcher.stdout.readline()

@@ -1,6 +1,7 @@
 """Reruns the unit tests that each save affects."""
 
 import os
+from pathlib import Path
 
 import watchfiles
 
@@ -17,15 +18,25 @@ def watch(first: Run) -> None:
     noise = watchfiles.DefaultFilter(ignore_paths=[first.state])
     # The first, empty batch says that the watcher is ready.
     batches = watchfiles.watch(
-        first.root, watch_filter=noise, yield_on_timeout=True, rust_timeout=200, raise_interrupt=True
+        first.root,
+        watch_filter=lambda change, path: noise(change, _real(path)),
+        yield_on_timeout=True,
+        rust_timeout=200,
+        raise_interrupt=True,
     )
     for number, batch in enumerate(batches):
         if number == 0:
             terminal.say("Watching for changes; Ctrl-C stops.")
         try:
-            known = _rerun(first, {os.path.relpath(path, first.root) for _, path in batch}, known) if batch else known
+            touched = {os.path.relpath(_real(path), first.root) for _, path in batch}
+            known = _rerun(first, touched, known) if touched else known
         except GatewrightError as error:
             terminal.complain(error)
+
+
+def _real(path: str) -> str:
+    """A folder is reported under any one of the links to it, and a Node workspace links its members in node_modules."""
+    return str(Path(path).parent.resolve() / Path(path).name)
 
 
 def _rerun(first: Run, touched: set[str], known: set[str]) -> set[str]:
