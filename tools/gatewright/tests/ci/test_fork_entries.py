@@ -80,3 +80,8 @@ def test_a_job_hands_back_only_the_blocks_that_it_added_to(repo):
         fill(repo, ".gatewright/fork", 900, "b")
         forks.hand_back(run, "one")
     assert held(repo, f"{FORKS}/grown/one") == {900: "ab"}
+
+
+def test_prefetching_without_a_list_of_keys_says_so(repo):
+    result = repo.configure(OLD).invoke("ci.prefetch", "--chain", "old", env={"OLD_RPC_URL": "http://127.0.0.1:1/"})
+    assert result.returncode == 0 and "no list of an older pin's keys" in result.stdout

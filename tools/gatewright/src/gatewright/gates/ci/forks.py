@@ -52,8 +52,9 @@ def entries(run: Run) -> list[Entry]:
 def prefetch(run: Run, name: str) -> None:
     """Fill a new pin's entry with the keys of an older one, once for all shards."""
     source = Source(run, _entry(run, name).name)
-    if not source.reachable:
-        log.info("`%s` has no endpoint here, so nothing is prefetched", name)
+    if not (source.reachable and _folder(run, "keys").is_dir()):
+        lacking = "list of an older pin's keys" if source.reachable else "endpoint"
+        log.info("`%s` has no %s here, so nothing is prefetched", name, lacking)
         return
     shutil.copytree(_folder(run, "keys"), source.folder, dirs_exist_ok=True)
     with session.service_for(run, [source]) as service:
