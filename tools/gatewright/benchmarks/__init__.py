@@ -1,4 +1,4 @@
-"""The speed table. Each area is a module with `def rows(folder: Path) -> Iterator[Row]`."""
+"""The speed tables. Each area is a module with `def rows(folder: Path) -> Iterator[Row]`, or a package of such."""
 
 import sys
 from pathlib import Path

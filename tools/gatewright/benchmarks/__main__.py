@@ -1,42 +1,44 @@
-"""`nox -s bench [-- AREA...]`: prints the speed table as Markdown."""
+"""`nox -s bench [-- AREA...]`: prints the speed tables as Markdown. An area's name also stands for its parts."""
 
 import os
 import platform
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
-from pkgutil import iter_modules
+from pkgutil import walk_packages
+from types import ModuleType
+from typing import Any
 
-from benchmarks.harness import Row
+
+def chosen(wanted: list[str]) -> list[ModuleType]:
+    names = (each.name for each in walk_packages([str(Path(__file__).parent)], "benchmarks."))
+    modules = (import_module(name) for name in names if name != "benchmarks.__main__")
+    areas = {module.__name__.partition(".")[2]: module for module in modules if hasattr(module, "rows")}
+    parts = {
+        name: [areas[area] for area in areas if name in (area, area.partition(".")[0])] for name in wanted or areas
+    }
+    if unknown := [name for name, found in parts.items() if not found]:
+        sys.exit(f"Unknown area: {', '.join(unknown)}. Known: {', '.join(areas)}.")
+    return [module for found in parts.values() for module in found]
 
 
-def line(row: Row) -> str:
-    if row.most_extra is None:
-        figure, goal = f"{row.theirs / row.ours:.2f}x", f"{row.goal:.3g}x" if row.goal else ""
-    else:
-        figure, goal = f"{row.ours - row.theirs:+.2f} s", f"+{row.most_extra:g} s"
-    missed = "" if row.met else ", missed"
-    return f"| {row.work} | {row.against} | {row.ours:.2f} s | {row.theirs:.2f} s | {figure} | {goal}{missed} |"
+def rows(modules: list[ModuleType]) -> Iterator[Any]:
+    for module in modules:
+        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w") as chatter, redirect_stdout(chatter):
+            yield from module.rows(Path(folder))
 
 
 def main(wanted: list[str]) -> None:
-    modules = [
-        import_module(f"benchmarks.{each.name}")
-        for each in iter_modules([str(Path(__file__).parent)])
-        if each.name != "__main__"
-    ]
-    areas = {module.__name__.partition(".")[2]: module for module in modules if hasattr(module, "rows")}
-    if unknown := set(wanted) - areas.keys():
-        sys.exit(f"Unknown area: {', '.join(unknown)}. Known: {', '.join(areas)}.")
-    table = sys.stdout
-    print(f"{platform.platform()}, {os.cpu_count()} cores\n")
-    print("| work | against | ours | theirs | ratio | goal |\n|---|---|--:|--:|--:|---|")
-    for name in wanted or areas:
-        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w") as chatter, redirect_stdout(chatter):
-            for row in areas[name].rows(Path(folder)):
-                print(line(row), file=table, flush=True)
+    modules, out = chosen(wanted), sys.stdout
+    print(f"{platform.platform()}, {os.cpu_count()} cores")
+    for header, table in groupby(rows(modules), lambda row: row.HEADER):
+        print(f"\n{header}", file=out)
+        for row in table:
+            print(row.line, file=out, flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from support import FOUNDRY_TOML, PRAGMA, VM, Repo
 
 from benchmarks.harness import Row, side_by_side
 
-_MANY = f"""{PRAGMA}
+MANY = f"""{PRAGMA}
 interface Vm {{
     function snapshotValue(string calldata, string calldata, uint256) external;
     function toString(uint256) external returns (string memory);
@@ -35,7 +35,7 @@ def rows(folder: Path) -> Iterator[Row]:
     yield Row("`gas.check`, warm", "bare `forge test --json`, same tests", ours, theirs, most_extra=0.3)
     for count in (10_000, 100_000):
         repo = Repo.create(folder / str(count))
-        repo.write({"foundry.toml": FOUNDRY_TOML, "test/Many.t.sol": _MANY.replace("COUNT", str(count))})
+        repo.write({"foundry.toml": FOUNDRY_TOML, "test/Many.t.sol": MANY.replace("COUNT", str(count))})
         assert repo.invoke("gas.update").returncode == 0
         ours, theirs = _whole_commands(repo, "root", [], rounds=3)
         goal = count / 10_000

@@ -16,6 +16,17 @@ class Row(NamedTuple):
     goal: float | None = None
     most_extra: float | None = None
 
+    HEADER = "| work | against | ours | theirs | ratio | goal |\n|---|---|--:|--:|--:|---|"
+
+    @property
+    def line(self) -> str:
+        if self.most_extra is None:
+            figure, goal = f"{self.theirs / self.ours:.2f}x", f"{self.goal:.3g}x" if self.goal else ""
+        else:
+            figure, goal = f"{self.ours - self.theirs:+.2f} s", f"+{self.most_extra:g} s"
+        times, missed = f"{self.ours:.2f} s | {self.theirs:.2f} s", "" if self.met else ", missed"
+        return f"| {self.work} | {self.against} | {times} | {figure} | {goal}{missed} |"
+
     @property
     def met(self) -> bool:
         if self.most_extra is not None:
