@@ -1,5 +1,7 @@
 """The judges that need no consumer."""
 
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -152,3 +154,17 @@ def test_unreadable_and_oversized_artifacts_are_refused(make, monkeypatch):
     monkeypatch.setattr(archive, "MAX_BYTES", 100)
     with pytest.raises(UsageError, match="unpacks to over"):
         archive.read(path)
+
+
+def test_a_star_stands_for_what_a_regular_expression_finds():
+    draw = random.Random(1)
+
+    def word(letters):
+        return "".join(draw.choices(letters, k=draw.randint(1, 5)))
+
+    names = {word("ab/") for _ in range(200)}
+    tarball = in_memory(dict.fromkeys(names, ""))
+    for pattern in (f"./{word('ab/**')}" for _ in range(300)):
+        expression = re.escape(pattern).replace(r"\*", "(.+)", 1).replace(r"\*", r"\1")
+        found = (re.fullmatch(expression, f"./{name}") for name in sorted(names) if "*" in pattern)
+        assert tarball.matches(pattern) == [each[1] for each in found if each], pattern

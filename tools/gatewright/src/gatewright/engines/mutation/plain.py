@@ -21,8 +21,8 @@ from gatewright.engines.runners.job import Extras, Instrument, Job, Report, unin
 
 # A mutant may take this many times as long as the unmutated tests, and the configured `timeout` more.
 PATIENCE = 3
-# Vite's words for a file that it cannot parse. vitest_runner.mjs has them too.
-_NOT_PARSED = re.compile("Transform failed|Parse failure|Failed to parse source")
+# Vite's words for a file that it cannot parse.
+NOT_PARSED = re.compile("Transform failed|Parse failure|Failed to parse source")
 _FORGE_MEMORIES = [f"FOUNDRY_{kind}_FAILURE_PERSIST_DIR" for kind in ("FUZZ", "INVARIANT")]
 
 
@@ -180,7 +180,7 @@ def _tests(run: Run, job: Job, lent: loan.Loan, instrument: Instrument, limit: f
     seconds = time.monotonic() - started
     tests = [check for check in checks if check.file]
     breakdown = next((check for check in checks if check.bad and not check.file), None)
-    if job.runner == "vitest" and (found := [each for each in checks if each.bad and _NOT_PARSED.search(each.output)]):
+    if job.runner == "vitest" and (found := [each for each in checks if each.bad and NOT_PARSED.search(each.output)]):
         return Trial(unbuilt=found[0])
     return Trial(tests, seconds, breakdown, timed_out=bool(breakdown and limit and seconds >= limit))
 

@@ -13,6 +13,7 @@ from gatewright.core.run import Run
 from gatewright.core.toolchain import node
 from gatewright.engines.mutation.fast import Unsure
 from gatewright.engines.mutation.mutant import Source
+from gatewright.engines.mutation.plain import NOT_PARSED
 from gatewright.engines.mutation.sandbox import Sandbox
 from gatewright.engines.runners import pytest, vitest
 from gatewright.engines.runners.job import Job
@@ -101,7 +102,9 @@ def vitest_command(script: str, *args: str) -> Command:
         folder.mkdir(exist_ok=True)
         for each in Path(__file__).parent.glob("vitest_*.mjs"):
             shutil.copy(each, folder)
-        argv, env = vitest.command(run, job, [seed := f"--sequence.seed={run.seed}"], {})
+        argv, env = vitest.command(
+            run, job, [seed := f"--sequence.seed={run.seed}"], {"GATEWRIGHT_NOT_PARSED": NOT_PARSED.pattern}
+        )
         return [str(node.runtime(run).path), str(folder / script), *args, *argv[argv.index(seed) :]], env
 
     return command

@@ -9,6 +9,7 @@ import * as vitest from "vitest";
 const before41 = "vitest/runners";
 const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ before41)).VitestTestRunner;
 
+const NOT_PARSED = new RegExp(String(process.env.GATEWRIGHT_NOT_PARSED));
 const worker = Reflect.get(globalThis, "__vitest_worker__");
 if (!worker.evaluatedModules) throw new Error("Before version 4, vitest's worker cannot forget a module.");
 
@@ -34,9 +35,7 @@ const idOf = (task) =>
  * A file that does not parse fails every test, and that is no catch.
  * @type {(task: any) => boolean}
  */
-const hasFailed = ({ result }) =>
-  result?.state === "fail" &&
-  !/Transform failed|Parse failure|Failed to parse source/.test(result.errors?.[0]?.message);
+const hasFailed = ({ result }) => result?.state === "fail" && !NOT_PARSED.test(result.errors?.[0]?.message);
 
 /** @type {(file: any) => boolean} */
 const didNotLoad = (file) => hasFailed(file) && file.result.errors?.length > 0;

@@ -10,11 +10,10 @@ from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from gatewright.engines.declared import COMMENT_OR_STRING
 from gatewright.gates.package.npm.tarball import DECLARATION, JAVASCRIPT, Entry, Tarball
 
-_STRING_OR_COMMENT = re.compile(
-    r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`|(/\*.*?(?:\*/|\Z)|//[^\n]*)""", re.S
-)
+_STRING_OR_COMMENT = re.compile(f"{COMMENT_OR_STRING}|`[^`]*`", re.DOTALL)
 _IMPORT = re.compile(r"""(?:(?<![\w"'`$])from\s*|\b(?:import|require)\s*\(\s*)["']([\w@.#~][^"'\s]*)["']""")
 _STAR = re.compile(r"""^export\s+(?:type\s+)?\*\s*from\s*["']([^"']+)["']""", re.M)
 _LIST = re.compile(r"^export\s*(?:type\s*)?\{([^{}]*)\}", re.M)
@@ -104,7 +103,7 @@ class Declarations:
 
 def _blank_prose(match: re.Match[str]) -> str:
     """Drop a comment, or a string that could hold what looks like code. Specifiers have no spaces."""
-    return "" if match[1] else '""' if " " in match[0] or "\n" in match[0] else match[0]
+    return "" if match[0][0] == "/" else '""' if " " in match[0] or "\n" in match[0] else match[0]
 
 
 def _join(importer: str, specifier: str) -> str:

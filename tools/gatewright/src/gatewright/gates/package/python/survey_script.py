@@ -131,6 +131,8 @@ class Survey:
         self.modules: list[tuple[str, str, str, ast.AST]] = []
         self.conditional: set[str] = set()
         self.mentioned = {each.value.partition(":")[0].rpartition(".")[2] for each in self.distribution.entry_points}
+        self.mentioned.add("__main__")
+        self.tops: set[str] = set()
         self.unused: list[str] = []
         self.failures: list[dict[str, Any]] = []
         self.exports: dict[str, list[str]] = {}
@@ -165,9 +167,9 @@ class Survey:
 
     def excuse(self, name: str, start: int) -> None:
         """A private module that nothing imports is a maintainer's script, and may need a maintainer's tools."""
-        failures, tops = self.failures[start:], {each[0].partition(".")[0] for each in self.modules}
-        wants_tools = failures and all(each["missing"].partition(".")[0] not in {"", *tops} for each in failures)
-        if wants_tools and "._" in name and name.rpartition(".")[2] not in {*self.mentioned, "__main__"}:
+        lacking = {each["missing"].partition(".")[0] for each in self.failures[start:]}
+        wants_tools = lacking and "" not in lacking and lacking.isdisjoint(self.tops)
+        if wants_tools and "._" in name and name.rpartition(".")[2] not in self.mentioned:
             del self.failures[start:]
             self.unused.append(name)
 
@@ -177,6 +179,7 @@ class Survey:
         tree, package = ast.parse(source), name if file.stem == "__init__" else name.rpartition(".")[0]
         self.conditional.update(for_some_machines(tree, package))
         self.mentioned.update(mentioned(tree))
+        self.tops.add(name.partition(".")[0])
         self.modules.append((name, package, str(file), tree))
 
     def visit(self, name: str, package: str, file: str, tree: ast.AST) -> None:
