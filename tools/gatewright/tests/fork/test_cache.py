@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
 
 import pytest
+from eth_hash.auto import keccak
 from fork.fake_endpoint import NATIVE, OLD_TRANSACTION, READER, READER_CODE, Error, FakeEndpoint, slot_value, word
-from fork.helpers import PIN, ask, cache_file, post, refusal, reply, request, served, slot, table
+from fork.helpers import PIN, ask, cache_file, post, refusal, reply, request, served, slot, slots, table
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.engines.fork import methods, session
 from hypothesis import given
@@ -205,7 +206,7 @@ def test_an_optional_chain_is_not_replaced_by_another(repo, endpoint):
     repo.configure(table() + OTHER + "required = false\n")
     with served(repo) as fork:
         assert "OTHER_RPC_URL" not in fork.env
-        assert "Set OTHER_RPC_URL" in refusal(fork.service.server.url("other"), "eth_chainId")
+        assert "Set OTHER_RPC_URL" in refusal(fork.url("other"), "eth_chainId")
     assert fork.faults()
     repo.configure(OTHER + "required = false\n" + table())
     with pytest.raises(CouldNotRun, match="`other` has no cache"), served(repo):
@@ -233,6 +234,33 @@ def test_a_shim_is_recorded_for_its_block_only(repo, endpoint):
     repo.configure(table())
     with served(repo) as fork:
         assert ask(fork, "eth_getCode", NATIVE, "latest") == "0xfe"
+
+
+@pytest.mark.parametrize("spelled", ["price(uint256)", "price(uint)", "price( uint id )(uint256)"])
+def test_a_hook_may_spell_a_signature_as_for_cast(repo, endpoint, spelled):
+    repo.configure(table(SHIM)).write({"shims.py": HOOK.replace("price(uint32)", spelled)})
+    with served(repo) as fork:
+        ask(fork, "eth_getCode", NATIVE, "latest")
+    assert endpoint.asked("eth_call")[0][0]["data"] == f"0x{keccak(b'price(uint256)')[:4].hex()}{3:064x}"
+
+
+def test_many_shims_at_once_leave_a_thread_to_open_the_endpoint(repo, endpoint, monkeypatch):
+    monkeypatch.setattr("gatewright.engines.fork.calls.DEADLINE", 10)
+    with served(repo.configure(table(SHIM)).write({"shims.py": HOOK})):
+        pass  # with a cache, the endpoint is opened at the first miss
+    with served(repo) as fork:
+        post(fork.default.url, [request("eth_getCode", NATIVE, hex(block)) for block in range(40)])
+    assert fork.faults() == []
+
+
+def test_a_batch_of_hits_misses_and_errors_is_answered_in_order(repo, endpoint):
+    with served(repo) as fork:
+        slots(fork, range(0, 450, 2))
+        assert slots(fork, range(450)) == [slot_value(number, PIN) for number in range(450)]
+        mixed = [request("eth_getStorageAt", READER, each, "latest") for each in ("0x999", "no slot", "0x2")]
+        assert ["result" in each for each in post(fork.default.url, mixed)] == [True, False, True]
+        assert ask(fork, "eth_call", {"to": READER, "data": "0x" + "00" * 2**20}) == word(7 * PIN)
+    assert (fork.usage()[0].cache_hits, endpoint.repeats()) == (226, [])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from fork.fake_endpoint import HANG_UP, KEY, READER, Error, Http, Stall, slot_value, word
 from fork.helpers import PIN, refusal, served, slot, table
 from gatewright.core.errors import CouldNotRun, UsageError
-from gatewright.engines.fork import server, upstream
+from gatewright.engines.fork import upstream
 from gatewright.engines.fork.endpoints import Endpoint
 from gatewright.engines.fork.upstream import Tally, Upstream
 
@@ -96,7 +96,7 @@ def test_an_endpoint_that_dies_is_a_fault_and_what_it_gave_is_kept(repo, endpoin
 
 
 def test_the_cache_gives_up_before_foundry_would(repo, endpoint, monkeypatch):
-    monkeypatch.setattr(server, "DEADLINE", 0.2)
+    monkeypatch.setattr("gatewright.engines.fork.calls.DEADLINE", 0.2)
     with served(repo) as fork:
         endpoint.script = [Stall(5)]
         refusal(fork, *READ)

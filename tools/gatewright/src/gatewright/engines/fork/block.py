@@ -1,7 +1,7 @@
 """One block of one chain: answers from its store, and fills the store from the endpoint."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from gatewright.engines.fork.methods import Query, RpcError
 from gatewright.engines.fork.store import Identity, Store
 from gatewright.engines.fork.upstream import Declined, Tally, Upstream
 
-NULL = b"null"
+Outcomes = dict[str, bytes | Exception]
 
 
 def header_query(number: int, pin: int) -> Query:
@@ -31,6 +31,7 @@ class BlockCache:
         self.shims: dict[str, str] = {}
         self.store = Store(folder, journal.note)
         self._expected, self._link, self._flights = expected, link, Flights()
+        self._batches: dict[str, asyncio.Future[Outcomes]] = {}
         if self.store.identity and self.store.identity.origin != expected.origin:
             self.store.discard("is not from the origin that is configured now")
 
@@ -44,26 +45,31 @@ class BlockCache:
         return value
 
     async def fetch(self, query: Query) -> bytes:
-        """Ask the endpoint, or wait for whoever is asking it the same already."""
-        self.hits += query.key in self._flights
+        """From the store, else from whoever is asking the endpoint the same already, else from the endpoint."""
+        if (value := self.stored(query)) is not None:
+            return value
+        self.hits += self._is_coming(query)
+        if batch := self._batches.get(query.key):
+            return _raised((await asyncio.shield(batch))[query.key])
+        return await self.refetch(query)
+
+    async def refetch(self, query: Query) -> bytes:
         return await self._flights.join(query.key, lambda: self._fetch(query))
 
-    async def fetch_many(self, queries: Sequence[Query]) -> list[tuple[Query, BaseException]]:
-        """Fetch in batches those that are neither stored nor on their way. Returns the ones that failed."""
+    async def fetch_many(self, keys: Sequence[str]) -> tuple[int, list[tuple[Query, Exception]]]:
+        """Fetch in one batch the keys that are neither stored nor on their way.
+
+        Returns how many of them were reads of this block, and those that failed.
+        """
         upstream = await self.verified()
-        unique = {query.key: query for query in queries if query.key not in self._flights}
-        wanted = [query for key, query in unique.items() if self.store.get(key) is None]
-        batch = asyncio.ensure_future(self._fetch_batch(upstream, wanted))
-
-        async def part(index: int) -> bytes:
-            if isinstance(outcome := (await batch)[index], Exception):
-                raise outcome
-            return outcome
-
-        parts = [self._flights.start(each.key, lambda i=i: part(i)) for i, each in enumerate(wanted)]  # type: ignore[misc]
-        await batch
-        outcomes = await asyncio.gather(*parts, return_exceptions=True)
-        return [(query, got) for query, got in zip(wanted, outcomes, strict=True) if not isinstance(got, bytes)]
+        missing = self.store.missing(keys)
+        # A key list may come from a shared cache, so each line is parsed as a request would be.
+        parsed = (methods.from_key(key, self.number) for key in missing)
+        queries = {query.key: query for query in parsed if query and query.block == self.number}
+        wanted = [queries[key] for key in self.store.missing([*queries]) if not self._is_coming(queries[key])]
+        outcomes = await self._as_batch(upstream, wanted) if wanted else {}
+        failed = [(queries[key], outcome) for key, outcome in outcomes.items() if isinstance(outcome, Exception)]
+        return len(keys) - len(missing) + len(queries), failed
 
     async def verified(self) -> Upstream:
         """The client, once the endpoint has shown the chain and the block that the store is of."""
@@ -90,23 +96,37 @@ class BlockCache:
             result = await self._link.header(query.newest, self.tally)
         else:
             result = await upstream.call(query.method, query.params, self.tally)
-        if isinstance(outcome := self._keep(upstream, [query], [result])[0], Exception):
-            raise outcome
-        return outcome
+        return _raised(self._keep(upstream, [query], [result])[query.key])
 
-    async def _fetch_batch(self, upstream: Upstream, queries: Sequence[Query]) -> list[bytes | Exception]:
-        if (newest := max((query.newest for query in queries), default=0)) > self.number:
+    def _is_coming(self, query: Query) -> bool:
+        return query.key in self._flights or query.key in self._batches
+
+    def _as_batch(self, upstream: Upstream, queries: Sequence[Query]) -> Awaitable[Outcomes]:
+        """Whoever asks for one of them meanwhile waits for the batch, which goes on if the prefetch stops."""
+
+        def land(_: object) -> None:
+            for query in queries:
+                del self._batches[query.key]
+
+        batch = asyncio.ensure_future(self._fetch_batch(upstream, queries))
+        self._batches.update((query.key, batch) for query in queries)
+        batch.add_done_callback(land)
+        return asyncio.shield(batch)
+
+    async def _fetch_batch(self, upstream: Upstream, queries: Sequence[Query]) -> Outcomes:
+        if (newest := max(query.newest for query in queries)) > self.number:
             await self._link.header(newest, self.tally)
         results = await upstream.many([(query.method, query.params) for query in queries], self.tally)
         return self._keep(upstream, queries, results)
 
-    def _keep(self, upstream: Upstream, queries: Sequence[Query], results: list[Any]) -> list[bytes | Exception]:
+    def _keep(self, upstream: Upstream, queries: Sequence[Query], results: list[Any]) -> Outcomes:
         """Store the results that are answers, and final."""
-        outcomes = [_outcome(upstream, *pair) for pair in zip(queries, results, strict=True)]
+        pairs = list(zip(queries, results, strict=True))
+        outcomes = {query.key: _outcome(upstream, query, result) for query, result in pairs}
         self.store.put(
             (query.key, outcome)
-            for query, result, outcome in zip(queries, results, outcomes, strict=True)
-            if isinstance(outcome, bytes) and methods.is_final(query, result)
+            for query, result in pairs
+            if isinstance(outcome := outcomes[query.key], bytes) and methods.is_final(query, result)
         )
         return outcomes
 
@@ -118,3 +138,9 @@ def _outcome(upstream: Upstream, query: Query, result: Any) -> bytes | Exception
         return msgspec.json.encode(result)
     gave = "null" if result is None else "a malformed value"
     return Declined(f"{upstream.name} gave {gave} for {query.method}.", "Use an archive endpoint.")
+
+
+def _raised(outcome: bytes | Exception) -> bytes:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome

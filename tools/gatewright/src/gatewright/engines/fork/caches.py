@@ -14,7 +14,7 @@ from gatewright.core import files
 from gatewright.core.errors import CouldNotRun, UsageError
 from gatewright.core.log import log
 from gatewright.core.run import Run
-from gatewright.engines.fork.store import FILE, Store
+from gatewright.engines.fork.store import FILE, NULL, Store
 
 KEY_LIST = "keys.txt"
 _KEY_LIST_HEAD = "gatewright fork keys, schema 1"
@@ -85,7 +85,7 @@ def _merge(theirs: Store, ours: Store) -> int:
         )
     before = ours.count()
     for page in theirs.pages():
-        ours.put(row for row in page if ours.get(row[0]) in (None, b"null"))
+        ours.put(row for row in page if ours.get(row[0]) in (None, NULL))
     return ours.count() - before
 
 

@@ -10,12 +10,12 @@ import msgspec
 from gatewright.core.errors import CouldNotRun
 from gatewright.core.run import Run
 from gatewright.engines.fork import methods, shims
-from gatewright.engines.fork.block import NULL, BlockCache, header_query
+from gatewright.engines.fork.block import BlockCache, header_query
 from gatewright.engines.fork.flights import Flights
 from gatewright.engines.fork.journal import Journal
 from gatewright.engines.fork.link import Link
 from gatewright.engines.fork.methods import Query, RpcError
-from gatewright.engines.fork.store import Identity
+from gatewright.engines.fork.store import NULL, Identity
 from gatewright.engines.report import ForkUse
 
 TIP = 10**9
@@ -37,11 +37,18 @@ class ChainCache:
         self.name, self.settings, self.folder, self.link = name, run.config.fork[name], folder, link
         self._root, self._journal, self._origin = run.root, journal, origin
         self._shims = {shim.address.lower(): name for name, shim in self.settings.shims.items()}
-        self._shimmed = Flights(keep=True)
+        self._shimmed, self._hooks = Flights(keep=True), asyncio.Lock()
         self._open: dict[int, BlockCache] = {}
         self._numbers: dict[str, int] = {}
         self.pin = self._block_cache(pin, "", was_pin=True)
         self.blocks = {pin: self.pin}
+
+    def at_hand(self, method: str, params: list[Any]) -> bytes | None:
+        """The result of a plain read of state, if it is stored. Most requests are such, and need no task."""
+        if method not in methods.PLAIN_STATE or methods.block_hash_in(method, params):
+            return None
+        query = methods.parse(method, params, self.pin.number)
+        return None if self._is_shim(query) else self._at(query.block).stored(query)
 
     async def answer(self, method: str, params: list[Any], owns: Owns | None = None) -> bytes:
         """The result as JSON. Raises `RpcError` for the asker, and `GatewrightError` for a fault."""
@@ -50,7 +57,7 @@ class ChainCache:
         query = methods.parse(method, await self._numbered(method, params), self.pin.number)
         if method == "eth_getAccountInfo":
             return await self._account(query)
-        if method == "eth_getCode" and query.params[0] in self._shims:
+        if self._is_shim(query):
             return await self._shimmed.join((query.key, query.block), lambda: self._shim(query))
         return await self._read(query, owns)
 
@@ -133,6 +140,9 @@ class ChainCache:
     async def _value(self, method: str, params: list[Any]) -> Any:
         return msgspec.json.decode(await self._read(methods.parse(method, params, self.pin.number)))
 
+    def _is_shim(self, query: Query) -> bool:
+        return query.method == "eth_getCode" and query.params[0] in self._shims
+
     async def _shim(self, query: Query) -> bytes:
         name, loop = self._shims[query.params[0]], asyncio.get_running_loop()
 
@@ -141,7 +151,9 @@ class ChainCache:
 
         settings = self.settings.shims[name]
         reader = shims.Reader(settings.address, query.block, ask)
-        shim = await asyncio.to_thread(shims.run_hook, self._root, settings.hook, reader)
+        # One at a time: hooks that filled the loop's threads would wait for reads that need one of them.
+        async with self._hooks:
+            shim = await asyncio.to_thread(shims.run_hook, self._root, settings.hook, reader)
         self._at(query.block).shims[name] = shim.value
         return msgspec.json.encode(f"0x{shim.code.hex()}")
 

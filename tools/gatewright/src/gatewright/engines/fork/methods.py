@@ -63,7 +63,7 @@ _BYTES = re.compile(r"0x[0-9a-fA-F]*")
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 _HASH = re.compile(r"0x[0-9a-fA-F]{64}")
 _HEAD = (None, "latest", "pending", "safe", "finalized")
-_PLAIN_STATE = {
+PLAIN_STATE = {
     "eth_getBalance": _QUANTITY,
     "eth_getTransactionCount": _QUANTITY,
     "eth_getStorageAt": _QUANTITY,
@@ -132,7 +132,7 @@ def from_key(key: str, block: int) -> Query | None:
 
 def is_answer(query: Query, result: Any) -> bool:
     """Whether `result` has the form of an answer. A null never has, except from a look-up by hash."""
-    if pattern := _PLAIN_STATE.get(query.method):
+    if pattern := PLAIN_STATE.get(query.method):
         return _is(pattern, result) and (pattern is not _BYTES or len(result) % 2 == 0)
     if query.method == "eth_call":
         return _is(_BYTES, result)
@@ -159,7 +159,7 @@ def _parse(method: str, params: list[Any], pin: int) -> Query:
     position = _STATE[method] if method in _STATE else _BY_NUMBER[method]
     before, after = params[:position], params[position + 1 :]
     number = _number(params[position] if position != len(params) else None, pin)
-    if method in _PLAIN_STATE or method == "eth_getAccountInfo":
+    if method in PLAIN_STATE or method == "eth_getAccountInfo":
         before, after = [_require(_ADDRESS, before[0]), *map(_slot, before[1:])], []
     block = number if method in _STATE else pin
     key = _json([method, *before, _spelled(number, block), *after])

@@ -7,8 +7,9 @@ from itertools import islice
 
 from gatewright.core.log import log
 from gatewright.engines.fork import methods
-from gatewright.engines.fork.block import NULL, BlockCache
+from gatewright.engines.fork.block import BlockCache
 from gatewright.engines.fork.methods import Query, RpcError
+from gatewright.engines.fork.store import NULL
 from gatewright.engines.fork.upstream import BATCH, Declined
 
 BATCHES_AT_ONCE = 4
@@ -20,19 +21,17 @@ async def prefetch(block: BlockCache, keys: Iterable[str]) -> int:
 
     Stops at the first failure of the endpoint. A key that has no answer at this block is left out.
     """
-    # A key list may come from a shared cache, so each line is parsed as a request would be.
-    parsed = (methods.from_key(key, block.number) for key in keys)
-    queries = (query for query in parsed if query and query.block == block.number)
+    waiting = iter(keys)
     held, told = 0, time.monotonic()
 
     async def work() -> None:
         nonlocal held, told
-        while batch := list(islice(queries, BATCH)):
-            failed = await block.fetch_many(batch)
+        while batch := list(islice(waiting, BATCH)):
+            reads, failed = await block.fetch_many(batch)
             for query, error in failed:
                 if not _is_harmless(query, error):
                     raise error
-            held += len(batch) - len(failed)
+            held += reads - len(failed)
             if time.monotonic() > told + _PROGRESS_SECONDS:
                 told = time.monotonic()
                 log.info("prefetched %s keys of block %s", f"{held:,}", block.number)
@@ -48,11 +47,10 @@ async def prefetch(block: BlockCache, keys: Iterable[str]) -> int:
 
 async def ask_again(block: BlockCache) -> None:
     """Look up once more each hash that the endpoint did not know."""
-    unknown = [key for page in block.store.pages() for key, value in page if value == NULL]
-    for query in filter(None, (methods.from_key(key, block.number) for key in unknown)):
-        await block.fetch(query)
+    for query in filter(None, (methods.from_key(key, block.number) for key in block.store.keys_of(NULL))):
+        await block.refetch(query)
 
 
-def _is_harmless(query: Query, error: BaseException) -> bool:
+def _is_harmless(query: Query, error: Exception) -> bool:
     """A call may revert at this block, and history may be out of range. Plain state must be there."""
     return isinstance(error, RpcError) or (isinstance(error, Declined) and not query.is_state)

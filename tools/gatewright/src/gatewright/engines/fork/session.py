@@ -30,15 +30,13 @@ class ServedChain(NamedTuple):
 
 
 class Session:
-    """`faults`, `usage` and `notes` are final once `serve`'s block has ended."""
+    """`url` gives the cache's URL for any name. `faults`, `usage` and `notes` are final after `serve`'s block."""
 
     def __init__(self, run: Run, service: Service) -> None:
-        self._run, self.service = run, service
+        self._run, self.service, self.url = run, service, service.listen()
         self.chains = {
-            name: ServedChain(
-                name, chain.settings.chain_id, chain.pin.number, service.server.url(name), chain.settings.addresses
-            )
-            for name, chain in service.server.chains.items()
+            name: ServedChain(name, chain.settings.chain_id, chain.pin.number, self.url(name), chain.settings.addresses)
+            for name, chain in service.chains.items()
         }
         self.default = next(iter(self.chains.values()))
 
@@ -56,7 +54,7 @@ class Session:
         """`env`, and what turns Foundry's tools to the cache, given a project's `[rpc_endpoints]`."""
         return {
             **self.env,
-            "FOUNDRY_RPC_ENDPOINTS": aliases.redirected(self._run, declared, self.service.server.url),
+            "FOUNDRY_RPC_ENDPOINTS": aliases.redirected(self._run, declared, self.url),
             "FOUNDRY_NO_STORAGE_CACHING": "true",
             "FOUNDRY_NO_RPC_RATE_LIMIT": "true",
         }
@@ -78,13 +76,13 @@ class Session:
         return self.service.journal.faults()
 
     def usage(self) -> list[ForkUse]:
-        return [use for chain in self.service.server.chains.values() for use in chain.usage()]
+        return self.service.usage()
 
     def notes(self) -> list[str]:
         return [*self._per_block(), *self.service.journal.notes()]
 
     def _per_block(self) -> Iterator[str]:
-        for name, chain in self.service.server.chains.items():
+        for name, chain in self.service.chains.items():
             for block in list(chain.blocks.values()):
                 where = f"`{name}` at block {block.number}"
                 yield from (f"Shim `{shim}` of {where}: {value}" for shim, value in block.shims.items())
@@ -107,13 +105,13 @@ def serve(run: Run) -> Iterator[Session]:
         for source in _usable(configured, service.journal):
             chain = service.add(source)
             if source.reachable and not chain.pin.store.identity:
-                service.call(service.start_cache(chain, source))
+                service.start_cache(chain, source)
         yield Session(run, service)
 
 
 @contextmanager
 def service_for(run: Run, configured: Sequence[Source]) -> Iterator[Service]:
-    """A running server with no chain yet."""
+    """A running service with no chain yet, and no server."""
     from gatewright.engines.fork.service import Service
 
     def refusal(name: str) -> GatewrightError:

@@ -5,7 +5,7 @@ byte within a value, so each row has a checksum, which also ties the row to its 
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from zlib import crc32
@@ -18,12 +18,14 @@ from gatewright.core.errors import CouldNotRun, UsageError
 SCHEMA = 1
 FILE = "cache.sqlite"
 PAGE = 2000
+# The answer for a hash that the endpoint did not know.
+NULL = b"null"
 
 _IDENTITY_KEY = ""
 _INSERT = "INSERT OR REPLACE INTO answers VALUES (?, ?, ?)"
-_MACHINE_FAULTS = tuple(
-    f"SQLITE_{name}" for name in ("FULL", "IOERR", "CANTOPEN", "READONLY", "BUSY", "LOCKED", "PERM", "NOMEM")
-)
+# SQLite's own message may quote the damaged bytes, which Python then fails to decode.
+_TROUBLE = (sqlite3.DatabaseError, OSError, UnicodeDecodeError)
+_MACHINE_FAULTS = ("FULL", "IOERR", "CANTOPEN", "READONLY", "BUSY", "LOCKED", "PROTOCOL", "PERM", "NOMEM")
 
 Row = tuple[str, bytes]
 
@@ -54,6 +56,13 @@ class Store:
     def get(self, key: str) -> bytes | None:
         found = self._select("key = ?", key)
         return found[0][1] if found else None
+
+    def missing(self, keys: Sequence[str]) -> list[str]:
+        held = dict(self._select(f"key IN ({','.join('?' * len(keys))})", *keys))
+        return [key for key in keys if key not in held]
+
+    def keys_of(self, value: bytes) -> list[str]:
+        return [key for key, _ in self._select("value = ?", value)]
 
     def pages(self) -> Iterator[list[Row]]:
         """Every row in key order, a page at a time, so that memory does not grow with the cache."""
@@ -114,7 +123,7 @@ class Store:
                 f"{self.path} has schema {version}; this Gatewright reads up to {SCHEMA}.",
                 "Upgrade with `gatewright upgrade .`, or delete that folder.",
             )
-        rows = _checked(database, "key = ?", _IDENTITY_KEY, "")
+        rows = _checked(database, "", "key = ?", _IDENTITY_KEY)
         identity = msgspec.json.decode(rows[0][1], type=Identity) if rows else None
         if not identity or (str(identity.chain_id), str(identity.block)) != self.folder.parts[-2:]:
             raise sqlite3.DatabaseError("it is not the cache of this chain and block")
@@ -125,27 +134,30 @@ class Store:
             self._open()
         return self._connection
 
-    def _select(self, condition: str, key: str) -> list[Row]:
-        with self._guarded():
+    def _select(self, condition: str, *values: str | bytes) -> list[Row]:
+        try:  # not `_guarded`, which would cost every hit a third more
             if (database := self._database()) and self.identity:
-                return _checked(database, condition, key, self.identity.block_hash)
+                return _checked(database, self.identity.block_hash, condition, *values)
+        except _TROUBLE as error:
+            self._cope(error)
         return []
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        """Tell a fault of the machine, which ends the run, from damage, which only empties the cache."""
         try:
             yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            name = getattr(error, "sqlite_errorname", None) or ""
-            if isinstance(error, OSError) or name.startswith(_MACHINE_FAULTS):
-                raise CouldNotRun(
-                    f"Cannot use {self.path}: {getattr(error, 'strerror', error)}.",
-                    "Check free space and permissions, then run again.",
-                ) from None
-            self.discard(f"is damaged ({str(error)[:80]})")
-        except UnicodeDecodeError:  # SQLite's own message quotes the damaged bytes
-            self.discard("is damaged")
+        except _TROUBLE as error:
+            self._cope(error)
+
+    def _cope(self, error: Exception) -> None:
+        """Tell a fault of the machine, which ends the run, from damage, which only empties the cache."""
+        name = getattr(error, "sqlite_errorname", None) or ""
+        if isinstance(error, OSError) or name.removeprefix("SQLITE_").startswith(_MACHINE_FAULTS):
+            raise CouldNotRun(
+                f"Cannot use {self.path}: {getattr(error, 'strerror', error)}.",
+                "Check free space and permissions, then run again.",
+            ) from None
+        self.discard("is damaged" if isinstance(error, UnicodeDecodeError) else f"is damaged ({str(error)[:80]})")
 
     def _locked(self) -> AbstractContextManager[None]:
         return files.locked(self.folder / ".lock", f"another run to release {self.folder}")
@@ -184,8 +196,8 @@ def _sealed(rows: Iterable[Row], block_hash: str) -> list[tuple[str, bytes, int]
     return [(key, value, _checksum(key, value, block_hash)) for key, value in rows]
 
 
-def _checked(database: sqlite3.Connection, condition: str, key: str, block_hash: str) -> list[Row]:
-    rows = database.execute(f"SELECT key, value, checksum FROM answers WHERE {condition}", (key,)).fetchall()
+def _checked(database: sqlite3.Connection, block_hash: str, condition: str, *values: str | bytes) -> list[Row]:
+    rows = database.execute(f"SELECT key, value, checksum FROM answers WHERE {condition}", values).fetchall()
     for found, value, checksum in rows:
         if not isinstance(value, bytes) or checksum != _checksum(found, value, block_hash):
             raise sqlite3.DatabaseError("a row does not match its checksum")

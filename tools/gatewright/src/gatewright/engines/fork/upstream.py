@@ -7,12 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
 import msgspec
 
 from gatewright.core import secrets
@@ -71,6 +68,8 @@ class Upstream:
     """A JSON-RPC client for one endpoint, as an async context manager. No error of its holds the URL."""
 
     def __init__(self, endpoint: Endpoint, *, timeout: float = 15, retries: int = 6) -> None:
+        import aiohttp  # slow to load, and a warm run makes no client
+
         self.name = f"The endpoint ({endpoint.source})"
         self._endpoint, self._retries, self._timeout = endpoint, retries, timeout
         self._slots = asyncio.Semaphore(CONNECTIONS)
@@ -155,6 +154,8 @@ class Upstream:
         return reply
 
     async def _send(self, data: bytes) -> tuple[int, float, bytes]:
+        import aiohttp
+
         # The library's own messages quote the URL, so none of them is kept. A redirect would pass it on.
         try:
             async with self._http.post(
@@ -242,6 +243,8 @@ def _has_error(body: Any) -> bool:
 
 def _seconds(retry_after: str | None) -> float:
     """`Retry-After` is a number of seconds or a date."""
+    from email.utils import parsedate_to_datetime
+
     if retry_after and re.fullmatch(r"\d+(\.\d+)?", retry_after):
         return float(retry_after)
     with suppress(ValueError, TypeError):
@@ -250,6 +253,8 @@ def _seconds(retry_after: str | None) -> float:
 
 
 def _proxy(url: str) -> str | None:
+    from urllib.request import getproxies, proxy_bypass
+
     # Looked up once: aiohttp's `trust_env` does it in a thread for every request.
     parts = urlsplit(url)
     local = parts.hostname in ("127.0.0.1", "localhost", "::1")

@@ -57,7 +57,7 @@ class Cached(Access):
         self._service.call(put())
 
     async def _answer(self, query: Query) -> Any:
-        return msgspec.json.decode(self._pin.stored(query) or await self._pin.fetch(query))
+        return msgspec.json.decode(await self._pin.fetch(query))
 
 
 class Direct(Access):

@@ -56,7 +56,7 @@ class Survey:
                 raise
             except GatewrightError as error:
                 self.checks.append(Check.of_error("", self.chain, error))
-            self.usage = [use for each in service.server.chains.values() for use in each.usage()]
+            self.usage = service.usage()
         self.notes += service.journal.notes()
 
     def _first(self, service: Service) -> Snapshot | None:

@@ -39,7 +39,7 @@ def _redirected(run: Run, fork: Session, command: Sequence[str]) -> list[str]:
     urls = {"{url}": fork.default.url}
     for name in run.config.fork:
         if found := endpoints.find(run, name):
-            urls[found.url] = fork.service.server.url(name)
+            urls[found.url] = fork.url(name)
     pattern = "|".join(map(re.escape, sorted(urls, key=len, reverse=True)))
     return [re.sub(pattern, lambda match: urls[match[0]], argument) for argument in command]
 

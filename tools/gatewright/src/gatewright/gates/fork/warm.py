@@ -36,10 +36,9 @@ def _prefetch(run: Run) -> Verdict:
                 service.call(prefetch.ask_again(chain.pin))
             elif source.settings.required and not source.reachable:
                 raise source.unreachable(f"Warming `{source.name}` needs its endpoint")
-    chains = service.server.chains.values()
     return Verdict.of(
-        [Check("", chain.name, "passed") for chain in chains],
+        [Check("", name, "passed") for name in service.chains],
         noun="pinned chain",
         notes=service.journal.notes(),
-        fork=[use for chain in chains for use in chain.usage()],
+        fork=service.usage(),
     )
