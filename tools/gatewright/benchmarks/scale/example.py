@@ -40,7 +40,7 @@ def rows(folder: Path) -> Iterator[Cost]:
     yield cost(repo, "invoke watch", "until it is ready", until="Watching")
     yield cost(repo, "invoke anvil.up --port 0", "until it serves", until="http://")
     # The example is on no registry, so a small published package stands in.
-    yield cost(repo, "invoke ci.published --release commander@12.1.0")
+    yield cost(repo, "invoke ci.published --release ethers@6.13.4")
 
 
 def _comment(repo: Repo) -> Cost:

@@ -14,19 +14,20 @@ _METERED = Path(__file__).with_name("metered.py")
 
 
 class Cost(NamedTuple):
-    """`own_*` is of the Nox or Invoke process. `largest_mb` is the peak of the largest process, whichever that is."""
+    """`own_*` is of the Nox or Invoke process alone, without the audits' workers. `cpu` is of every process."""
 
     work: str
     seconds: float
+    cpu: float
     own_cpu: float
     own_mb: float
     largest_mb: float
 
-    HEADER = "| command | time | own CPU | own memory | largest process |\n|---|--:|--:|--:|--:|"
+    HEADER = "| command | time | CPU | own CPU | own memory | largest process |\n|---|--:|--:|--:|--:|--:|"
 
     @property
     def line(self) -> str:
-        return f"| {self.work} | {self.seconds:.2f} s | {self.own_cpu:.2f} s | {self.memory} |"
+        return f"| {self.work} | {self.seconds:.2f} s | {self.cpu:.2f} s | {self.own_cpu:.2f} s | {self.memory} |"
 
     @property
     def memory(self) -> str:
@@ -40,15 +41,16 @@ class Growth(NamedTuple):
     whole: Cost
 
     HEADER = (
-        "| work | time at a tenth | time | own CPU at a tenth | own CPU | its growth | own memory | largest process |\n"
-        "|---|--:|--:|--:|--:|--:|--:|--:|"
+        "| work | time at a tenth | time | CPU (growth) | own CPU (growth) | own memory | largest process |\n"
+        "|---|--:|--:|--:|--:|--:|--:|"
     )
 
     @property
     def line(self) -> str:
         small, large = self
-        times = (f"{each:.2f} s" for each in (small.seconds, large.seconds, small.own_cpu, large.own_cpu))
-        return f"| {large.work} | {' | '.join(times)} | {large.own_cpu / small.own_cpu:.1f}x | {large.memory} |"
+        pairs = ((small.cpu, large.cpu), (small.own_cpu, large.own_cpu))
+        cpu = " | ".join(f"{after:.2f} s ({after / before:.1f}x)" for before, after in pairs)
+        return f"| {large.work} | {small.seconds:.2f} s | {large.seconds:.2f} s | {cpu} | {large.memory} |"
 
 
 def growth(costs: Callable[[Path, int], Iterator[Cost]], folder: Path, size: int) -> Iterator[Growth]:

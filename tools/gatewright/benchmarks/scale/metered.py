@@ -14,7 +14,8 @@ def report(path: Path) -> None:
     own, tools = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     megabyte = 2**20 if sys.platform == "darwin" else 2**10
     peak = max(own.ru_maxrss, tools.ru_maxrss)
-    path.write_text(json.dumps([own.ru_utime + own.ru_stime, own.ru_maxrss / megabyte, peak / megabyte]))
+    own_cpu, tools_cpu = (each.ru_utime + each.ru_stime for each in (own, tools))
+    path.write_text(json.dumps([own_cpu + tools_cpu, own_cpu, own.ru_maxrss / megabyte, peak / megabyte]))
 
 
 if __name__ == "__main__":

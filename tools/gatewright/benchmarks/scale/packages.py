@@ -23,6 +23,8 @@ _ON_CHANGED = (
 _VERIFY = "invoke verify --profile quick --changed"
 _CONFIGURATION = """
     profiles.quick.without = ["package.gate"]
+    [tool.ruff]
+    line-length = 120
     [tool.uv.workspace]
     members = ["py/*"]
 """
