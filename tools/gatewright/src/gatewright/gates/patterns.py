@@ -1,6 +1,5 @@
 """What several gates must recognise alike."""
 
-from gatewright.engines.testcode import PYTEST_FILES as PYTEST_FILES
 from gatewright.engines.testcode import TEST_FILES as TEST_FILES
 from gatewright.engines.testcode import TEST_FOLDERS as TEST_FOLDERS
 

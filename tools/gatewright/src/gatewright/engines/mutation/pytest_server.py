@@ -95,7 +95,9 @@ class _Fork:
 def _loaded(*, ours: bool) -> list[str]:
     """The modules that are the project's, as a plugin's would be in the server; or those that are not."""
     root = os.environ["GATEWRIGHT_SANDBOX"]
-    # The copy has links to the library and the environments.
+
+    def is_ours(file: str) -> bool:
+        return file.startswith(root) and os.path.realpath(file).startswith(root)  # the copy links to the library
+
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-    paths = {name: os.path.realpath(file) for name, file in files.items() if isinstance(file, str)}
-    return [name for name, path in paths.items() if path.startswith(root) == ours]
+    return [name for name, file in files.items() if isinstance(file, str) and is_ours(file) == ours]
