@@ -5,6 +5,8 @@ from differential import till
 from gatewright.core.errors import UsageError
 from gatewright.core.options import Shard
 from gatewright.engines.anvil import Anvil
+from gatewright.engines.differential import loading
+from gatewright.faces.render import terminal
 from gatewright.gates import differential
 from gatewright.gates.differential.sweep import Request, sweep
 from gatewright.gates.differential.variance import variance
@@ -158,3 +160,37 @@ def test_gas_variance_finds_the_margin_that_time_costs(project):
         margins = (int(later["margin_percent"]), int(later["margin_percent"]) + 1)
         assert [variance(run, (), 2, "12", margin, None).outcome for margin in margins] == ["failed", "passed"]
         assert "No sample was mined" in variance(run, (), 1, "9999999", None, None).checks[-1].reason
+
+
+def test_an_sdk_without_a_case_is_never_passed_over_in_silence(project):
+    till.add(project, "modes = (Mode('normal', required=False),)")
+    starved = swept(project, Request(cases=1), package=())
+    assert (starved.outcome, starved.reason) == ("failed", "js pay reach: It got no case. Run more cases.")
+    unlisted = swept(till.add(project, "sdks = ['js']"), Request(cases=1), package=())
+    assert [(each.id, each.reason) for each in unlisted.not_run] == [("root", "no operation lists it in `sdks`")]
+
+
+@pytest.mark.parametrize(
+    ("member", "told"),
+    [
+        ("tolerance = {'fee': float('nan')}", "`tolerance` of `pay` for `fee`"),
+        ("known = [Known('NUMBERS', 'rounding', example={'amount': 1e18})]", "only whole numbers"),
+        ("pass\nclass PAY(Pay): pass", "differ only in case"),
+    ],
+)
+def test_a_declaration_that_would_check_less_is_refused(project, member, told):
+    path = str(till.add(project, member).root / till.OPERATIONS_FILE)
+    with pytest.raises(UsageError, match=told):
+        [loading.outline(*each) for each in loading.operations(path).items()]
+
+
+def test_the_tables_fit_80_columns(project, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    project.edit(till.SOURCES["js"], "(amount + 99n)", "amount")
+    with project.run(package=("js",)) as run:
+        spread = variance(run.for_stage("gas.variance"), (), 3, "0,86400", None, None)
+    for table in (*swept(project).tables, *spread.tables):
+        capsys.readouterr()
+        terminal.table(table)
+        lines = capsys.readouterr().out.strip().splitlines()
+        assert len(lines) == len(table.rows) + 3 and max(map(len, lines)) <= 72

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import runpy
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
 import gatewright
 from gatewright.core.errors import UsageError, suggest
@@ -30,7 +31,10 @@ def names_in(path: str) -> dict[str, Any]:
 
 def operations(path: str) -> dict[str, Operation]:
     """Every subclass is one, so that none can be left off a list. A shared base starts with an underscore."""
-    found = {name.lower(): _made(path, each) for name, each in names_in(path).items() if _is_operation(name, each)}
+    kinds = {name: each for name, each in names_in(path).items() if _is_operation(name, each)}
+    found = {name.lower(): _made(path, each) for name, each in kinds.items()}
+    if len(found) < len(kinds):
+        raise UsageError(f"{path} has operations whose names differ only in case: {', '.join(kinds)}.", "Rename one.")
     if not found:
         raise UsageError(f"{path} has no operation.", "Write a subclass of `gatewright.differential.Operation`.")
     return found
@@ -40,6 +44,8 @@ def outline(name: str, operation: Operation) -> Outline:
     modes = {mode.name: mode.weight for mode in operation.modes}
     if not modes or len(modes) < len(operation.modes):
         raise UsageError(f"`{name}` needs at least one mode, and another name for each.")
+    if wrong := [key for key, most in operation.tolerance.items() if not _is_bound(most)]:
+        raise UsageError(f"The `tolerance` of `{name}` for `{wrong[0]}` is no bound.", "Give a number from 0.")
     plainest = operation.modes[0].name
     known = [Registered(k.kind, k.reason, k.mode or plainest, dict(k.example), k.sdk) for k in operation.known]
     for each in known:
@@ -60,6 +66,10 @@ def trace(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith((library, "<frozen"))]
     return "".join([*traceback.format_list(theirs), *traceback.format_exception_only(error)])
+
+
+def _is_bound(value: object) -> bool:
+    return isinstance(value, SupportsFloat) and 0 <= float(value) < math.inf
 
 
 def _is_operation(name: str, value: object) -> bool:

@@ -73,6 +73,8 @@ class Known:
             raise ValueError(f"`{self.kind}` is none of {', '.join(get_args(Kind))}.")
         if not self.reason.strip():
             raise ValueError("A known mismatch needs a reason.")
+        if not all(type(each) is int for each in self.example.values()):
+            raise TypeError(f"The `example` of a known mismatch takes only whole numbers: {self.example}.")
 
 
 @dataclass(frozen=True)

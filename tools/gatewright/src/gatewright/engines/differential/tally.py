@@ -47,6 +47,8 @@ class Tally:
         for lane in lanes:
             rows = {mode: self.rows.get((*lane, mode), Counter()) for mode in outlines[lane[0]].modes}
             skipped = f" Skipped: {self._skips[lane]}" if lane in self._skips else ""
+            if not outlines[lane[0]].required and not any((lane, mode) in dealt for mode in rows):
+                yield lane, "It got no case. Run more cases."
             for mode in outlines[lane[0]].required:
                 if (lane, mode) not in dealt:
                     yield lane, f"The required mode `{mode}` never ran. Run more cases, or give it more weight."

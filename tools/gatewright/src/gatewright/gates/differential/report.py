@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from gatewright.core.run import Run
-from gatewright.engines.differential.records import Lane, Order, Sdk, Status, Trial
+from gatewright.engines.differential.records import BANDS, Lane, Order, Sdk, Status, Trial
 from gatewright.engines.differential.schedule import Schedule
 from gatewright.engines.differential.tally import COLUMNS, Tally, replay, stale, told
 from gatewright.engines.loan import Loan
@@ -60,7 +60,7 @@ class Report:
             noun="case",
             tables=[] if faults else [self._reach()],
             notes=[*self._expected(), *lent.notes()],
-            not_run=list(subjects.left_out(self._run)),
+            not_run=list(subjects.left_out(self._run, self._schedule)),
             fork=lent.usage(),
             details={"cases": asked, "mismatches": dict(self._kinds), "reached": self._rows()},
             complete=complete,
@@ -123,5 +123,13 @@ class Report:
         ]
 
     def _reach(self) -> Table:
-        columns = ("operation", "sdk", "mode", *COLUMNS)
-        return Table("Reached", columns, [[str(row[column]) for column in columns] for row in self._rows()])
+        """To fit 80 columns, the bands share one, and the notes tell what was expected."""
+        rows = self._rows()
+        counts = ["accepted", "refused", *(each for each in ("skipped", "failed") if any(row[each] for row in rows))]
+        cells = [
+            [row["operation"], row["sdk"], row["mode"], "/".join(str(row[band]) for band in BANDS)]
+            + [row[each] for each in counts]
+            for row in rows
+        ]
+        title = f"Reached (bands: {'/'.join(BANDS)})"
+        return Table(title, ("operation", "sdk", "mode", "bands", *counts), [list(map(str, row)) for row in cells])

@@ -49,11 +49,13 @@ def chosen(run: Run) -> list[Package]:
     ]
 
 
-def left_out(run: Run) -> Iterator[NotRun]:
+def left_out(run: Run, schedule: Schedule) -> Iterator[NotRun]:
+    picked, offering = chosen(run), {sdk for _, sdk in schedule.lanes}
     yield from (
         NotRun(name, "its package is gone") for name in run.config.differential.sdks if not sdks.package_of(run, name)
     )
-    yield from selection.of(run).left_out(package for package in _present(run) if package not in chosen(run))
+    yield from (NotRun(each.name, "no operation lists it in `sdks`") for each in picked if each.name not in offering)
+    yield from selection.of(run).left_out(package for package in _present(run) if package not in picked)
 
 
 def fork_of(run: Run, asked: str | None) -> str | None:

@@ -17,7 +17,11 @@ from gatewright.gates.differential import subjects
 from gatewright.gates.verdict import Table, Verdict
 
 _MOST_AMOUNTS, _MOST_DELAY = 10_000, 2**32
-_COLUMNS = ("operation", "sdk", "delay", "samples", "estimate", "used", "used / estimate", "margin", "SDK short")
+# Two tables, since one does not fit 80 columns.
+_TABLES = {
+    "Estimate against gas used": ("estimate", "used"),
+    "Margin": ("samples", "used / estimate", "margin", "SDK short"),
+}
 
 Measured = tuple[Trial, list[GasSample]]
 
@@ -48,9 +52,9 @@ def variance(
     return Verdict.of(
         hands.loan.with_faults([*_checks(measured, margin), *_unmeasured(measured, rows)]),
         noun="sample",
-        tables=[Table("Estimate against gas used", _COLUMNS, [_cells(row) for row in rows])],
+        tables=_tables(rows),
         notes=[*_margins(rows), *hands.loan.notes()],
-        not_run=list(subjects.left_out(run)),
+        not_run=list(subjects.left_out(run, schedule)),
         fork=hands.loan.usage(),
         details={"spread": rows},
         complete=not operations,
@@ -117,13 +121,28 @@ def _spreads(measured: Sequence[Measured]) -> Iterator[dict[str, Any]]:
         }
 
 
-def _cells(row: dict[str, Any]) -> list[str]:
+def _tables(rows: Sequence[dict[str, Any]]) -> list[Table]:
+    cells = list(map(_cells, rows))
+    return [
+        Table(title, columns, [[row[column] for column in columns] for row in cells])
+        for title, own in _TABLES.items()
+        for columns in [("operation", "sdk", "delay", *own)]
+    ]
+
+
+def _cells(row: dict[str, Any]) -> dict[str, str]:
     def span(name: str, form: str) -> str:
         return " to ".join(dict.fromkeys(format(each, form) for each in row[name]))
 
-    where = [row["operation"], row["sdk"], f"{row['delay']} s", str(row["samples"])]
-    spans = [span("estimate", ","), span("used", ","), span("ratio", ".1%")]
-    return [*where, *spans, f"{row['margin_percent']:.2f}%", str(row["sdk_limit_too_low"])]
+    return {
+        **{name: str(row[name]) for name in ("operation", "sdk", "samples")},
+        "delay": f"{row['delay']} s",
+        "estimate": span("estimate", ","),
+        "used": span("used", ","),
+        "used / estimate": span("ratio", ".1%"),
+        "margin": f"{row['margin_percent']:.2f}%",
+        "SDK short": str(row["sdk_limit_too_low"]),
+    }
 
 
 def _margins(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
