@@ -1,5 +1,6 @@
 """A region's declaration: TOML in which each key is a fact's label. All of it is checked before anything is asked."""
 
+import re
 import tomllib
 from typing import Any, NamedTuple
 
@@ -40,9 +41,10 @@ def pin_of(run: Run, chain: str) -> int:
 
 def facts(run: Run, region: Region) -> list[Fact]:
     try:
-        table = tomllib.loads("\n" * region.line + f"{region.declaration}\n")  # errors then name the page's lines
+        table = tomllib.loads(f"{region.declaration}\n")
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{region}: the facts are not valid TOML: {error}.", "Correct that line.") from None
+        problem = re.sub(r"(?<=\(at line )\d+", lambda line: str(region.line + int(line[0])), str(error))
+        raise UsageError(f"{region}: the facts are not valid TOML: {problem}.", "Correct that line.") from None
     if not table:
         raise UsageError(f"{region}: no fact is declared.", "Declare one, or remove both markers.")
     return [_fact(run, region, label, entry) for label, entry in table.items()]
