@@ -251,3 +251,16 @@ def test_prune_keeps_the_pin_and_the_blocks_that_tests_name(repo, endpoint):
     assert set(caches.prune(repo.run())) == {chain / "900", chain.with_name("1")}
     assert [folder.name for folder in caches.numbered(chain)] == ["800", "950"]
     assert set(caches.prune(repo.run(), everything=True)) == {chain}
+
+
+def test_a_block_is_pruned_or_kept_by_its_latest_use(repo, endpoint):
+    def read(pin, named):
+        with served(repo.configure(table(block=pin))) as fork:
+            slot(fork, named, hex(named))
+        return fork.notes()
+
+    read(PIN, named=800)
+    read(800, named=PIN)
+    assert caches.prune(repo.run()) == {}
+    assert "from block 800" in read(950, named=950)[0]
+    assert [folder.name for folder in caches.prune(repo.run())] == ["800"]

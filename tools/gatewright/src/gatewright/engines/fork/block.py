@@ -34,6 +34,7 @@ class BlockCache:
         self._batches: dict[str, asyncio.Future[Outcomes]] = {}
         if self.store.identity and self.store.identity.origin != expected.origin:
             self.store.discard("is not from the origin that is configured now")
+        self.store.label(was_pin=expected.was_pin)
 
     @property
     def hash(self) -> str | None:

@@ -92,6 +92,13 @@ class Store:
                 self._sibling(".new").replace(self.path)
         self._open()
 
+    def label(self, *, was_pin: bool) -> None:
+        """Record how the block was last used, which decides whether it is pruned, and passes on its keys."""
+        with self._guarded():
+            if (database := self._database()) and self.identity and self.identity.was_pin != was_pin:
+                self.identity = msgspec.structs.replace(self.identity, was_pin=was_pin)
+                _write_identity(database, self.identity)
+
     def discard(self, reason: str) -> None:
         """Set the file aside, so that its answers are fetched again."""
         self.close()
@@ -184,8 +191,12 @@ def _write_empty(path: Path, identity: Identity) -> None:
             f"PRAGMA synchronous = OFF; PRAGMA user_version = {SCHEMA}; PRAGMA journal_mode = WAL;"
             "CREATE TABLE answers (key TEXT PRIMARY KEY, value BLOB, checksum INTEGER) WITHOUT ROWID;"
         )
-        with database:
-            database.executemany(_INSERT, _sealed([(_IDENTITY_KEY, msgspec.json.encode(identity))], ""))
+        _write_identity(database, identity)
+
+
+def _write_identity(database: sqlite3.Connection, identity: Identity) -> None:
+    with database:
+        database.executemany(_INSERT, _sealed([(_IDENTITY_KEY, msgspec.json.encode(identity))], ""))
 
 
 def _checksum(key: str, value: bytes, block_hash: str) -> int:
