@@ -108,6 +108,27 @@ def test_a_plan_asks_git_nothing_twice(mono, monkeypatch):
     assert sorted(args[0] for args in asked) == ["diff", "grep", "ls-files", "merge-base"]
 
 
+def test_a_whole_profile_without_any_test_is_red_unless_that_is_meant(repo):
+    def failing(**options):
+        with repo.run(**options) as run:
+            stages = plan.describe(run, "pr", plan.for_profile(run))["stages"]
+        return [stage["name"] for stage in stages if stage["action"] == "fail"]
+
+    result = repo.configure('profiles.pr.stages = ["audit.quality", "unit"]').commit().invoke("verify")
+    assert result.returncode == 1 and 'without = ["unit"]' in result.stdout
+    assert repo.outcomes("verify") == {"audit.quality": "passed", "unit": "failed"}
+    repo.configure("").commit()
+    assert (failing(), failing(changed=True), failing(lane=("hermetic",))) == (["unit"], [], [])
+    for meant in (
+        'profiles.pr.without = ["unit"]',
+        'suites.own = { purpose = "own", command = ["true"], exit-code-only = true }',
+    ):
+        repo.configure(meant)
+        assert failing() == []
+    repo.configure("").write({"tests/integration/test_it.py": TEST})
+    assert failing() == []
+
+
 def test_the_plan_foresees_a_skip_that_only_running_can_settle(mono):
     def doubts(**options):
         with mono.run(**options) as run:

@@ -61,13 +61,14 @@ def for_profile(run: Run, profile: str = DEFAULT_PROFILE, only: Sequence[str] = 
     if not chosen:
         raise UsageError(f"The flags select no stage of the profile `{profile}`.", "`invoke plan` lists them.")
     narrowed = selection.of(run).narrowed
-    return [
+    steps = [
         step(run, stage, settings.forge_profile if stage.tier else None)._replace(
             blocking=stage.name not in settings.advisory,
             demanded=stage.name in asked or (run.within(stage.name).settings.required and not narrowed),
         )
         for stage in chosen
     ]
+    return steps if asked or narrowed or run.options.tier or run.options.lane else _demanding_a_test(steps)
 
 
 def for_own(run: Run) -> list[Step]:
@@ -144,6 +145,14 @@ def _may_skip(step: Step) -> str | None:
         if reason := no_fork(run):
             return f"It is skipped if a floor is missed that the fork tier could meet. {reason}"
     return None
+
+
+def _demanding_a_test(steps: list[Step]) -> list[Step]:
+    """Where no tier and no suite has a test, linters alone must not make a run green."""
+    if not all(each.skip and each.skip.absent for each in steps if each.stage.tier):
+        return steps
+    untested = Skip('The profile has no test to run: add one, or give it `without = ["unit"]`.', absent=True)
+    return [each._replace(skip=untested, demanded=True) if each.stage.name == "unit" else each for each in steps]
 
 
 def _members(known: dict[str, Stage], profile: str, settings: Profile) -> set[str]:
