@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and `kill -9` in each stage and update of the example, all in one checkout, which must then still pass."""
+"""Ctrl-C, SIGTERM and `kill -9` in each command, all in one checkout of the example, which must then still pass."""
 
 import shutil
 import signal

@@ -1,10 +1,11 @@
 import signal
 import sys
+import threading
 
 import psutil
 import pytest
 from gatewright.core import process, secrets
-from gatewright.core.errors import CouldNotRun
+from gatewright.core.errors import CouldNotRun, Interrupted
 from support import is_gone, wait_until
 
 # A suite whose command starts a child of its own, in another session, and records both pids.
@@ -51,6 +52,15 @@ def test_a_child_that_ignores_polite_signals_is_killed():
 def test_what_a_finished_child_left_running_is_ended():
     result = process.run(["/bin/sh", "-c", "sleep 300 & echo $!"], env={"PATH": "/bin:/usr/bin"})
     assert wait_until(lambda: is_gone(int(result.stdout)))
+
+
+def test_a_signal_that_another_thread_gets_ends_the_wait_for_a_child():
+    """As `kill %1` after Ctrl-Z can arrive."""
+    threading.Timer(0.2, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)).start()
+    with process.Child(python("import time; time.sleep(20)"), env={}) as child:
+        with pytest.raises(Interrupted), process.interruptible():
+            child.wait()
+        assert wait_until(lambda: child.poll() is not None) and child.poll() < 0
 
 
 def test_a_missing_program_is_named():
