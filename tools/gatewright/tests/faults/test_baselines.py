@@ -42,9 +42,8 @@ def baseline(repo):
 
 def on_a_full_disk(repo, size, *args):
     """No file that the command or its children write can grow past `size` bytes."""
-    return repo.call(
-        sys.executable, "-B", "-c", LIMITED, size, BIN / "invoke", *args, env={"PYTHONDONTWRITEBYTECODE": "1"}
-    )
+    quiet = {"PYTHONDONTWRITEBYTECODE": "1", "COVERAGE_PROCESS_START": ""}  # neither could write its own files
+    return repo.call(sys.executable, "-B", "-c", LIMITED, size, BIN / "invoke", *args, env=quiet)
 
 
 @pytest.mark.parametrize("size", [0, 100, 2000])

@@ -79,7 +79,7 @@ def test_forge_arguments_are_a_filter_or_are_passed_on(words):
 @given(made_of("*", "**", "/", "{", "}", ",", "?", "a", "[", "\\"))
 def test_a_workspace_pattern_matches_or_is_refused(pattern):
     with suppress(GatewrightError):
-        assert node_workspace._matches(pattern, "a/a") in (True, False)
+        assert node_workspace._compiled(pattern).fullmatch("a/a") is None or {"a", "*", "?"} & {*pattern}
 
 
 @given(st.sampled_from(["^", "~", ""]), st.lists(st.integers(0, 12).map(str), min_size=1, max_size=3).map(".".join))

@@ -55,3 +55,10 @@ def test_a_nightly_is_not_taken_for_the_release(printed, version):
 def test_a_pin_must_be_a_full_version(project):
     with pytest.raises(UsageError, match="foundry"):
         project.write({"pyproject.toml": '[tool.gatewright.toolchain]\nfoundry = "stable"'}).run()
+
+
+def test_tool_runs_the_pinned_program_and_passes_on_its_failure(repo):
+    assert repo.invoke("tool", "--", "cast", "from-utf8", "a b").stdout.endswith("0x612062\n")
+    assert repo.invoke("tool", "--", "cast", "no-such-command").returncode == 1
+    assert "Did you mean `forge`?" in repo.invoke("tool", "--", "froge").stdout
+    assert repo.invoke("tool").returncode == 2

@@ -155,7 +155,9 @@ def test_an_outdated_lockfile_fails_on_every_run_and_is_not_changed(locked):
     before = (locked.root / "pnpm-lock.yaml").read_bytes()
     locked.write({"app/package.json": '{"devDependencies": {"other": "file:../which"}}'})
     for _ in range(2):
-        with pytest.raises(GateFailed, match=r"pnpm-lock\.yaml does not match.*Run `pnpm install`"):
+        with pytest.raises(
+            GateFailed, match=r"pnpm-lock\.yaml does not match.*Run `uv run invoke tool -- pnpm install`"
+        ):
             environment_of(locked)
     assert (locked.root / "pnpm-lock.yaml").read_bytes() == before
 
@@ -172,3 +174,14 @@ def test_a_foundry_project_that_only_lists_node_modules_has_nothing_to_install(p
     project.write({"app/foundry.toml": '[profile.default]\nlibs = ["lib", "node_modules"]'})
     assert environment_of(project).command("tsc") is None
     assert [path.name for path in (project.root / "app").iterdir()] == ["foundry.toml"]
+
+
+def test_a_new_member_is_locked_by_the_command_that_the_failure_names(locked):
+    locked.write({"pnpm-workspace.yaml": "packages: [app, more]", "more/package.json": locked.read("app/package.json")})
+    with pytest.raises(GateFailed) as failure:
+        environment_of(locked)
+    command = str(failure.value).partition("Run `uv run ")[2].partition("`")[0]
+    assert locked.call(*command.split()).returncode == 0
+    environment_of(locked)
+    assert (locked.root / "more/node_modules/which/main.js").exists()
+    assert "is installed with pnpm, not yarn" in locked.invoke("tool", "--", "yarn", "install").stdout

@@ -134,14 +134,14 @@ def _node_modules(run: Run, package: Package, name: str, install: bool) -> Tool:
     if install:
         node.environment(run, package)
     elif not node.is_installed(run, workspace):
-        raise Missing("What package.json asks for", run)
+        raise Missing("An up-to-date node_modules", run)
     source = workspace.lockfiles[0].name if workspace.lockfiles else "package.json"
     return Tool(f"node_modules of {name}", "", workspace.root / "node_modules", source)
 
 
 def _python_environment(run: Run, package: Package, install: bool) -> Tool:
     if not install and not python.is_installed(run, package):
-        raise Missing("What pyproject.toml asks for", run)
+        raise Missing("An up-to-date environment", run)
     found = python.environment(run, package)
     source = "running" if found.prefix == Path(sys.prefix) else "uv"
     return Tool(f"environment of {package.name}", found.version, found.prefix, source)

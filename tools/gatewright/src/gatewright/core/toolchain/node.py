@@ -25,7 +25,7 @@ from gatewright.core.toolchain.node_workspace import NodeWorkspace
 from gatewright.core.toolchain.tool import Tool, recorded
 from gatewright.core.workspace import Package
 
-__all__ = ["NodeEnv", "environment", "is_installed", "path_with", "runtime", "tool"]
+__all__ = ["NodeEnv", "environment", "is_installed", "path_with", "runtime", "tool", "under"]
 
 # pnpm's scripts in .bin end by naming their target; older ones have it only in the `exec` line.
 _SHIM_TARGET = re.compile(r'^# cmd-shim-target=(.+)$|^ *exec .*"\$basedir/(\.\./[^"]+)" +"\$@"$', re.MULTILINE)
@@ -56,7 +56,7 @@ class NodeEnv:
         if (self.root / ".pnp.cjs").is_file():
             return self._plug_and_play(name)
         found = machine.programs(folder / name for folder in self.bin_folders)
-        return _under(self.node, _target(found[0])) if found else None
+        return under(self.node, _target(found[0])) if found else None
 
     def script(self, name: str) -> list[str]:
         """What runs a script of package.json, from the package's folder."""
@@ -64,7 +64,7 @@ class NodeEnv:
 
     def manage(self, *arguments: str) -> list[str]:
         """What runs the package manager with these arguments."""
-        return [*_under(self.node, self.manager.path), *arguments]
+        return [*under(self.node, self.manager.path), *arguments]
 
     @property
     def bin_folders(self) -> list[Path]:
@@ -114,7 +114,7 @@ def _install(run: Run, workspace: NodeWorkspace, manager: Tool) -> None:
         # All legs of the matrix share node_modules, so none of them chooses what is in it.
         node = node_runtime.development(run)
         env = path_with(for_installers(run), node, manager)
-        node_install.install(run, workspace, manager, _under(node, manager.path), env)
+        node_install.install(run, workspace, manager, under(node, manager.path), env)
 
     if tracker := node_install.tracker(run, workspace, manager):
         tracker.ensure(f"the dependencies in {workspace.root} with {manager.name} {manager.version}", install)
@@ -139,7 +139,8 @@ def _target(program: Path) -> Path:
     return target.resolve() if target.is_file() else program
 
 
-def _under(node: Tool, program: Path) -> list[str]:
+def under(node: Tool, program: Path) -> list[str]:
+    """What starts `program`: this Node if it is a script."""
     first_line = machine.head(program, 128).partition(b"\n")[0]
     is_script = program.suffix in (".js", ".cjs", ".mjs") or re.match(rb"#!.*\bnode\b", first_line)
     return [str(node.path), str(program)] if is_script else [str(program)]

@@ -24,7 +24,7 @@ _RECIPES = {
     "pnpm": _Recipe(
         "install --frozen-lockfile",
         "install --no-frozen-lockfile --no-lockfile",
-        r"OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|LOCKFILE_MISSING_DEPENDENCY",
+        r"OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|LOCKFILE_MISSING_DEPENDENCY|NO_IMPORTER",
     ),
     "npm": _Recipe(
         "ci --include=dev --no-audit --no-fund",
@@ -79,7 +79,7 @@ def install(run: Run, workspace: NodeWorkspace, manager: Tool, argv: list[str], 
 
 
 def _without_lockfile(workspace: NodeWorkspace, manager: Tool, recipe: _Recipe) -> str:
-    remedy = f"Run `{manager.name} install` there, and commit the lockfile."
+    remedy = _relock(manager, "there")
     if workspace.lockfiles:
         found = workspace.lockfiles[0]
         raise UsageError(f"package.json asks for {manager.name}, which does not read {found}.", remedy)
@@ -111,6 +111,10 @@ def _check_classic_lockfile(workspace: NodeWorkspace, lockfile: Path, manager: T
 def _outdated(lockfile: Path, manager: Tool, output: str) -> GateFailed:
     return GateFailed(
         f"{lockfile} does not match package.json.",
-        f"Run `{manager.name} install` in {lockfile.parent}, and commit the lockfile.",
+        _relock(manager, f"in {lockfile.parent}"),
         output=output,
     )
+
+
+def _relock(manager: Tool, where: str) -> str:
+    return f"Run `uv run invoke tool -- {manager.name} install` {where}, and commit the lockfile."

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,7 +72,7 @@ def _plan(run: Run, package: Package) -> tuple[PythonEnv, Installer | None]:
     owner = projects[0].folder
     # Every member counts: the root's tests import them, and must not get another checkout's copies.
     shared = owner == run.root and base == running() and not _runs_apart(run)
-    if shared and run.once("running environment fits", lambda: all(map(_running_holds, projects))):
+    if shared and run.once("running environment fits", lambda: _running_holds(projects)):
         return PythonEnv(Path(sys.prefix), base.version), None
     label = "root" if owner == run.root else f"{owner.name}-{cache.digest(str(owner.relative_to(run.root)))[:6]}"
     prefix = run.state / "envs" / f"{label}-{base.version}"
@@ -109,12 +109,16 @@ def _allowed_version(project: Project) -> str:
 
 def _runs_apart(run: Run) -> bool:
     """Gatewright has an environment of its own, which knows nothing of the root project's lockfile."""
-    return Path(sys.prefix).resolve().is_relative_to(run.root / LIBRARY)
+    return run.once("runs apart", lambda: Path(sys.prefix).resolve().is_relative_to(run.root / LIBRARY))
 
 
-def _running_holds(project: Project) -> bool:
-    """Whether the environment that runs Gatewright has what the project needs, from this checkout."""
+def _running_holds(projects: Sequence[Project]) -> bool:
+    """Whether the environment that runs Gatewright has what the projects need, from this checkout."""
     present = installed(Path(sys.prefix))
+    return all(_is_held(project, present) for project in projects)
+
+
+def _is_held(project: Project, present: Mapping[str, Path]) -> bool:
     if not all(_is_met(line, present) for line in project.requirements):
         return False
     if not project.is_installable:

@@ -1,5 +1,6 @@
 """CPython at a given version: the machine's, else uv's download, else conda-forge's."""
 
+import functools
 import re
 import sys
 from pathlib import Path
@@ -24,6 +25,7 @@ def interpreter(run: Run, version: str) -> Tool:
     return recorded(run, run.once(("python", version), lambda: _find(run, version) or _fetch(run, version)))
 
 
+@functools.cache
 def running() -> Tool:
     """The interpreter behind the environment that runs Gatewright."""
     return Tool("python", sys.version.split()[0], Path(sys.executable).resolve(), "machine")
