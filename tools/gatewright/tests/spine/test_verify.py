@@ -71,7 +71,7 @@ def test_a_required_tier_without_tests_fails(gates):
 
 
 def test_a_verify_that_skipped_everything_fails(gates):
-    result = gates(more="profiles.pr.stages = ['unit', 'fork']").invoke("verify")
+    result = gates(more="profiles.pr.stages = ['invariant', 'fork']").invoke("verify")
     assert (result.returncode, "nothing was verified" in result.stdout) == (1, True)
 
 
@@ -170,3 +170,18 @@ def test_a_users_own_tasks_run_by_alias_beside_ours_and_help_finds_any(repo):
     output = repo.invoke("hi", "audit.quality", "plan").stdout
     assert "hello" in output and "PASSED audit.quality" in output and "Profile pr" in output
     assert "--prune" in repo.invoke("--help=gas.update").stdout
+
+
+def test_prose_without_room_goes_under_its_row_with_its_words_whole(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "50")
+    path = "packages/contracts/src/a-long-folder/Vault.sol:12"
+    terminal.table(Table("", ["stage", "outcome", "why"], [["audit.quality", "failed", f"See {path}"], ["b", "c", ""]]))
+    rows = capsys.readouterr().out.strip().splitlines()[2:]
+    assert [row.split() for row in rows] == [["audit.quality", "failed"], ["See"], [path], ["b", "c"]]
+
+
+def test_an_output_that_stops_several_stages_is_shown_once(gates):
+    broken = "from gatewright import GateFailed\ndef fail(run): raise GateFailed('No.', output='w\\nx\\ny\\nz')"
+    repo = gates(more="gates.a.function = 'broken:fail'\ngates.b.function = 'broken:fail'").write({"broken.py": broken})
+    output = repo.invoke("verify", "--only", "a,b").stdout
+    assert (output.count("| z"), output.count("as for a, above")) == (1, 1)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from gatewright.core import secrets
+from gatewright.core.secrets import mask
 from gatewright.engines.report import Check, CheckOutcome
 from gatewright.gates.execute import Done
 
@@ -23,17 +23,17 @@ def render(done: Done) -> bytes:
         by_package[check.package or stage].append(check)
     root = Element("testsuites", _totals(checks), name=stage, time=f"{done.seconds:.3f}")
     for package, members in by_package.items():
-        suite = SubElement(root, "testsuite", _totals(members), name=_text(package))
+        suite = SubElement(root, "testsuite", _totals(members), name=mask(package))
         suite.extend(_case(package, check) for check in members)
-    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
+    return _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode", xml_declaration=True)).encode()
 
 
 def _case(package: str, check: Check) -> Element:
     facts = {"classname": package, "name": check.id, "file": check.file, "line": check.line, "time": check.seconds}
-    case = Element("testcase", {key: _text(str(value)) for key, value in facts.items() if value})
+    case = Element("testcase", {key: mask(str(value)) for key, value in facts.items() if value})
     if tag := _TAGS.get(check.outcome):
         message = check.reason or check.output.partition("\n")[0]
-        SubElement(case, tag, message=_text(message)).text = _text(check.output)
+        SubElement(case, tag, message=mask(message)).text = mask(check.output)
     return case
 
 
@@ -41,7 +41,3 @@ def _totals(checks: list[Check]) -> dict[str, str]:
     seen = Counter(check.outcome for check in checks)
     totals = {"tests": len(checks), "failures": seen["failed"], "errors": seen["error"], "skipped": seen["skipped"]}
     return {key: str(value) for key, value in totals.items()}
-
-
-def _text(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", secrets.mask(text))

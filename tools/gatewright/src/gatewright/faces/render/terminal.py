@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from gatewright.core import secrets
 from gatewright.core.errors import GatewrightError
+from gatewright.core.run import Run
 from gatewright.engines.report import Check, ForkUse, NotRun
 from gatewright.gates import receipts
 from gatewright.gates.execute import Done, seed_of
@@ -18,7 +19,6 @@ MOST_FAILURES = 20
 MOST_ROWS = 40
 MOST_LINES = 40
 
-_GAP, _NARROWEST_TEXT = 2, 12
 _COLOURS = {"passed": 32, "failed": 31, "error": 31, "skipped": 33, "interrupted": 33}
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WORKFLOW_COMMAND = re.compile(r"^(\s*:):|(##)(?=\[)", re.MULTILINE)
@@ -61,12 +61,12 @@ def show(done: Done) -> None:
             say(f"  {line}")
     bad = _alike(verdict.checks) if failures else []
     for first, *others in bad[:MOST_FAILURES]:
-        _failure(first)
+        _failure(done.run, first)
         if others:
             say(f"  likewise: {listing([each.id for each in others])}")
     if len(bad) > MOST_FAILURES:
         say(f"  and {len(bad) - MOST_FAILURES:,} more; see .gatewright/junit/{receipts.name(done.run)}.xml")
-    for line in _quoted(verdict.output):
+    for line in _quoted_once(done.run, verdict.output):
         say(line)
     _headed(verdict.outcome, headline(done))
 
@@ -80,43 +80,16 @@ def headline(done: Done) -> str:
 
 
 def table(content: Table, most: int | None = MOST_ROWS) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table as Grid
-    from rich.text import Text
+    from gatewright.faces.render import grid
 
-    # A log has no width to fit, and a wrapped cell cannot be searched for.
-    console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else 200)
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     rows = [[plain(cell) for cell in row] for row in content.rows[:most]]
-    cells = [[row[index] for row in rows] for index in range(len(content.columns))]
-    widths = _fixed_widths(content.columns, cells, console.width)
-    # rich would cut figures to fit. A line that the terminal wraps loses nothing.
-    console.width = max(console.width, sum((width or _NARROWEST_TEXT) + _GAP for width in widths))
-    for title, column, width in zip(content.columns, cells, widths, strict=True):
-        figures = all(re.fullmatch(r"[-+\d.,%]*( s)?", cell) for cell in column)
-        grid.add_column(Text(title), justify="right" if figures else "left", overflow="fold", width=width)
-    styles = {"passed": "green", "failed": "red", "error": "red", "skipped": "yellow"}
-    for row in rows:
-        grid.add_row(*(Text(cell, styles.get(cell, "")) for cell in row))
-    with console.capture() as capture:
-        console.print(grid)
+    # A log has no width to fit, and a wrapped cell cannot be searched for.
+    room = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 200
     say(f"\n{content.title}".rstrip("\n"))
-    lines = (_WORKFLOW_COMMAND.sub(r"\1\2 ", line.rstrip()) for line in capture.get().splitlines())
-    print("\n".join(lines), flush=True)
+    print("\n".join(_WORKFLOW_COMMAND.sub(r"\1\2 ", line) for line in grid.lines(content.columns, rows, room)))
     if hidden := len(content.rows) - len(rows):
         say(f"and {plural(hidden, 'more row')} in .gatewright/reports/")
     say()
-
-
-def _fixed_widths(titles: Sequence[str], cells: Sequence[Sequence[str]], room: int) -> list[int | None]:
-    """Columns of short cells never wrap, though their titles may; None for a column of prose."""
-    longest = [max(map(len, column), default=0) for column in cells]
-    roomy = sum(min(max(length, len(title)), 20) + _GAP for length, title in zip(longest, titles, strict=True)) <= room
-    return [
-        max(length, *map(len, [title] if roomy else title.split(" "))) if length <= 20 else None
-        for length, title in zip(longest, titles, strict=True)
-    ]
 
 
 def fork_line(use: ForkUse) -> str:
@@ -145,7 +118,7 @@ def _alike(checks: Sequence[Check]) -> list[list[Check]]:
     return list(groups.values())
 
 
-def _failure(check: Check) -> None:
+def _failure(run: Run, check: Check) -> None:
     say()
     _headed(check.outcome, " ".join(filter(None, [check.package, check.id])).replace("\n", " "))
     place = (
@@ -153,7 +126,7 @@ def _failure(check: Check) -> None:
     )
     for line in filter(None, [place, check.reason]):
         say(f"  {line}")
-    for line in _quoted(check.output):
+    for line in _quoted_once(run, check.output):
         say(line)
     if check.rerun:
         say(f"  rerun: {check.rerun}")
@@ -163,6 +136,13 @@ def _headed(outcome: str, text: str) -> None:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     word = f"\x1b[1;{_COLOURS[outcome]}m{outcome.upper()}\x1b[0m" if coloured else outcome.upper()
     print(word, plain(text), flush=True)
+
+
+def _quoted_once(run: Run, output: str) -> list[str]:
+    """One compile error stops many stages, and is shown by the first."""
+    lines = _quoted(output)
+    first = run.once(("shown", output), lambda: run.stage) if len(lines) > 3 else run.stage
+    return lines if first == run.stage else [f"  The output is as for {first}, above."]
 
 
 def _quoted(output: str) -> list[str]:
