@@ -12,6 +12,7 @@ from hypothesis import strategies as st
     [
         ("sead = 1", "unknown key `sead` in [tool.gatewright]. Did you mean `seed`?"),
         ("packages.a.forge_profile = 'x'", "[tool.gatewright.packages.a]. Did you mean `forge-profile`?"),
+        ("package.esm-only = true", "It belongs in [tool.gatewright.package.packages.NAME]."),
         ("tiers.frok.paths = []", "cannot be `frok`. Did you mean `fork`?"),
         ("stages.unit.timeout = 'long'", "tool.gatewright.stages.unit.timeout is wrong: Expected `float`"),
         ("suites.s.command = 'a b'", "tool.gatewright.suites.s.command is wrong: Expected `array`"),

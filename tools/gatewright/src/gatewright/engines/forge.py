@@ -157,7 +157,7 @@ class Forge:
         result = self.call_unlocked("config", "--json", env=self._base_env)
         if "does not exist; falling back" in result.stderr:  # forge only warns, and runs the default
             problem = f"{manifest} has no profile `{self.profile}`, which a `forge-profile` flag or setting asks for."
-            raise UsageError(problem, suggest(self.profile, known))
+            raise UsageError(problem, f"{suggest(self.profile, known)} Or add [profile.{self.profile}] to it.")
         result.require(f"forge cannot read {manifest}: it", "Correct the setting that it names.", UsageError)
         return msgspec.json.decode(result.stdout, type=dict[str, Any])
 

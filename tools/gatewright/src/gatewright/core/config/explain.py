@@ -26,11 +26,12 @@ def explain(value: Any, shape: Any, where: str) -> UsageError:
 
 
 def _parts(value: Any, shape: Any, where: str) -> Iterator[tuple[Any, Any, str]]:
-    if isinstance(value, dict) and isinstance(shape, type) and issubclass(shape, msgspec.Struct):
-        fields = {field.encode_name: field.type for field in msgspec.structs.fields(shape)}
+    if isinstance(value, dict) and (fields := _fields(shape)):
         for key, item in value.items():
             if key not in fields:
-                raise UsageError(f"pyproject.toml: unknown key `{key}` in [{where}].", suggest(key, fields))
+                homes = " or ".join(f"[{home}]" for home in _tables_with(key, shape, where))
+                remedy = f"It belongs in {homes}." if homes else suggest(key, fields)
+                raise UsageError(f"pyproject.toml: unknown key `{key}` in [{where}].", remedy)
             yield item, fields[key], f"{where}.{key}"
     elif isinstance(value, dict) and get_origin(shape) is dict:
         key_shape, item_shape = get_args(shape)
@@ -39,6 +40,20 @@ def _parts(value: Any, shape: Any, where: str) -> Iterator[tuple[Any, Any, str]]
             yield item, item_shape, f"{where}.{key}"
     elif isinstance(value, list) and get_origin(shape) in (tuple, list):
         yield from ((item, get_args(shape)[0], f"{where}[{index}]") for index, item in enumerate(value))
+
+
+def _fields(shape: Any) -> dict[str, Any]:
+    """The keys of a table, with their shapes."""
+    is_table = isinstance(shape, type) and issubclass(shape, msgspec.Struct)
+    return {field.encode_name: field.type for field in msgspec.structs.fields(shape)} if is_table else {}
+
+
+def _tables_with(key: str, shape: Any, where: str) -> Iterator[str]:
+    """The tables within `shape` that have `key`."""
+    if get_origin(shape := _bare(shape)) is dict:
+        yield from _tables_with(key, get_args(shape)[1], f"{where}.NAME")
+    for name, inner in _fields(shape).items():
+        yield from [where] if name == key else _tables_with(key, inner, f"{where}.{name}")
 
 
 def _bare(shape: Any) -> Any:
