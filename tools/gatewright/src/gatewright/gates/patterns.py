@@ -1,8 +1,5 @@
 """What several gates must recognise alike."""
 
-from gatewright.engines.testcode import TEST_FILES as TEST_FILES
-from gatewright.engines.testcode import TEST_FOLDERS as TEST_FOLDERS
-
 MARKDOWN = (".md", ".markdown")
 
 # The header alone is not enough, since code that parses keys names it too. Between it and the key there can be the

@@ -31,12 +31,8 @@ def not_judged(narrowing: list[str]) -> str:
     return f"Coverage is judged only on a whole run, and this one is filtered by {', '.join(narrowing)}."
 
 
-def base(run: Run) -> git.Base | None:
-    return run.once(("required base", run.options.base), lambda: git.required_base(run.root, run.options.base))
-
-
 def baselines_at_base(run: Run) -> list[str]:
-    found = base(run)
+    found = selection.required_base(run)
     paths = git.files_at(run.root, found.commit, "") if found else []
     return [path for path in paths if f"/{path}".endswith(f"/{BASELINE}")]
 

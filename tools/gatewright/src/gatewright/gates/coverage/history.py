@@ -11,6 +11,7 @@ from gatewright.core import git
 from gatewright.core.files import matcher
 from gatewright.core.run import Run
 from gatewright.core.workspace import MANIFESTS, Package
+from gatewright.gates import selection
 from gatewright.gates.coverage import baseline, foresight
 from gatewright.gates.coverage.baseline import Baseline
 from gatewright.gates.coverage.foresight import BASELINE
@@ -29,7 +30,7 @@ class History:
     def __init__(self, run: Run, scope: Scope) -> None:
         self._run, self._scope = run, scope
         self._present = set(run.workspace.all_files)
-        self.base = foresight.base(run)
+        self.base = selection.required_base(run)
         self._commit = self.base.commit if self.base else run.git.commit
         self.baselines: dict[Package, Baseline] = {}
         self.escaped: dict[Package, set[str]] = defaultdict(set)

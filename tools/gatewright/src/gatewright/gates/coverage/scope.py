@@ -10,8 +10,8 @@ from gatewright.core.files import matcher, read_text
 from gatewright.core.run import Run
 from gatewright.core.workspace import SCRIPTS, Kind, Package
 from gatewright.engines.catalogue import catalogue
+from gatewright.engines.testcode import TEST_FILES, TEST_FOLDERS
 from gatewright.gates.coverage.model import Language
-from gatewright.gates.patterns import TEST_FILES, TEST_FOLDERS
 
 GENERATED, EXCLUDED = "generated", "in `exclude`"
 
