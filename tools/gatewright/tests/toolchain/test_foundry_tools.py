@@ -4,6 +4,7 @@ import subprocess
 import pytest
 from gatewright.core.errors import UsageError
 from gatewright.core.toolchain import Missing, foundry, machine
+from support import FOUNDRY_TOML, PRAGMA, Repo
 
 
 def test_forge_is_the_pinned_binary_and_its_failures_show(project):
@@ -62,3 +63,16 @@ def test_tool_runs_the_pinned_program_and_passes_on_its_failure(repo):
     assert repo.invoke("tool", "--", "cast", "no-such-command").returncode == 1
     assert "Did you mean `forge`?" in repo.invoke("tool", "--", "froge").stdout
     assert repo.invoke("tool").returncode == 2
+
+
+def test_an_empty_submodule_is_fetched_unless_offline_and_no_lockfile_is_written(repo, tmp_path):
+    library = Repo.create(tmp_path / "library").write({"L.sol": f"{PRAGMA}library L {{}}"}).commit()
+    repo.write({"foundry.toml": FOUNDRY_TOML, "src/A.sol": f"{PRAGMA}import '../lib/l/L.sol'; contract A {{}}"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "lib/l")
+    assert repo.commit().invoke("forge.build").returncode == 0
+    repo.git("submodule", "deinit", "-q", "--all")
+    refused = repo.invoke("forge.build", "--offline")
+    assert (refused.returncode, "is not checked out" in refused.stdout) == (3, True)
+    assert not (repo.root / "lib/l/L.sol").exists()
+    assert repo.invoke("forge.build").returncode == 0
+    assert repo.git("status", "--porcelain") == ""

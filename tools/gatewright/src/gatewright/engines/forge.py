@@ -13,7 +13,7 @@ from gatewright.core import environment, files, process
 from gatewright.core.errors import GateFailed, UsageError, suggest
 from gatewright.core.log import log
 from gatewright.core.run import Run
-from gatewright.core.toolchain import Tool, foundry, solc
+from gatewright.core.toolchain import Tool, foundry, solc, submodules
 from gatewright.core.workspace import Package
 from gatewright.engines.fork import aliases
 
@@ -45,6 +45,7 @@ class Forge:
     @cached_property
     def env(self) -> dict[str, str]:
         """The environment of every call. Each RPC alias is refused, unless the caller redirects it."""
+        submodules.check_out(self.run, (self.package.path / lib for lib in self.config["libs"]))
         base = self._with_node(self._base_env)
         return {
             **base,
