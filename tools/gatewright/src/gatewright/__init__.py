@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gatewright.faces.tasks import namespace
     from gatewright.gates.verdict import Table, Verdict
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Check",
     "CouldNotRun",
