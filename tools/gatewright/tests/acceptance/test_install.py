@@ -94,13 +94,25 @@ def edit_as_told(repo, prose):
         (repo.root / name).write_text(document.as_string())
 
 
-@pytest.mark.parametrize("package", ["sdk-py", "sdk-ts", "contracts", "any of it"])
-def test_each_example_package_can_be_removed_as_the_new_readme_says(desk, package):
+def without(desk, package):
+    """A new repository, from which `package` was removed as its README says."""
     made = Repo(desk.root / f"without-{package.split()[0]}")
     assert desk.call("gatewright", "new", made.root).returncode == 0
     prose, commands = section(made.read("README.md"), f"Without {package}")
     edit_as_told(made, prose)
     desk.sh(f"cd {made.root.name}\n{commands}")
-    made.commit()
+    return made.commit()
+
+
+def test_without_the_example_verify_lacks_only_a_test(desk):
+    made = without(desk, "any of it")
+    desk.sh(f"cd {made.root.name}\nuv run invoke verify --profile nightly || test $? = 1")
+    assert [stage for stage, outcome in made.outcomes("verify").items() if outcome in ("failed", "error")] == ["unit"]
+    assert "no test to run" in made.receipt("unit")["reason"]
+
+
+@pytest.mark.parametrize("package", ["sdk-py", "sdk-ts", "contracts"])
+def test_each_example_package_can_be_removed_as_the_new_readme_says(desk, package):
+    made = without(desk, package)
     desk.sh(f"cd {made.root.name}\nuv run invoke verify --quiet --profile nightly --forge-profile default")
     assert not (made.root / "packages" / package).exists() and made.git("status", "--porcelain") == ""

@@ -1,6 +1,5 @@
 """`gatewright new`: a repository, with the example or without."""
 
-import json
 import os
 import re
 import shlex
@@ -58,16 +57,16 @@ def _draft(root: Path, template: Template, empty: bool) -> Draft:
     draft.add({**template.top, **({} if empty else template.example), **ours.write, **ours.record_file})
     draft.write("noxfile.py", template.noxfile)
     draft.write("pyproject.toml", _manifest(template.text("pyproject.toml"), empty))
-    draft.write("README.md", _readme(root, template, empty))
+    draft.write("README.md", _readme(root, empty))
     draft.write("biome.json", re.sub(rf'\n *"{LIBRARY}/[^"]*",', "", draft.text("biome.json")))
     return draft
 
 
-def _readme(root: Path, template: Template, empty: bool) -> str:
+def _readme(root: Path, empty: bool) -> str:
     parts = ["new_readme.md"] if empty else ["new_readme.md", "example_readme.md"]
     text = "\n".join(files.read_text(Path(__file__).with_name(part)) for part in parts)
     title = re.sub(r"[^\w .-]", "", root.name).strip() or "monorepo"
-    return text.format(title=title, pnpm=json.loads(template.text("package.json"))["packageManager"])
+    return text.format(title=title)
 
 
 def _manifest(text: str, empty: bool) -> str:
