@@ -98,3 +98,10 @@ def test_a_record_that_cannot_be_trusted_stops_it(adopted, script, tree, change,
         (adopted.root / RECORD).unlink()
     before, result = tree(adopted.root), script("upgrade", adopted.root)
     assert (result.returncode, tree(adopted.root)) == (2, before) and message in result.stdout
+
+
+def test_the_lockfile_is_listed_when_it_follows(adopted, script, source):
+    assert "uv.lock" not in script("upgrade", adopted.root).stdout
+    manifest = "tools/gatewright/pyproject.toml"
+    source[manifest] = File(b"# changed\n" + source[manifest].content)
+    assert "relock uv.lock" in script("upgrade", adopted.root, "--dry-run").stdout

@@ -17,6 +17,7 @@ from gatewright.scaffold.record import Record
 from gatewright.scaffold.summary import Summary
 from gatewright.scaffold.template import Template
 
+_MANIFEST = f"{LIBRARY}/pyproject.toml"
 _OFFERED = ".gatewright/upgrade"
 
 
@@ -29,7 +30,7 @@ def upgrade(root: Path, *, dry_run: bool = False) -> Summary:
     summary = _summary(draft, difference, before, dry_run)
     if not dry_run:
         _apply(draft, difference, before)
-        if f"{LIBRARY}/pyproject.toml" in difference.write:
+        if _MANIFEST in difference.write:
             lockfile.lock_or_tell(root, summary, LIBRARY if (root / OWN_LOCKFILE).exists() else "")
     return summary
 
@@ -57,6 +58,8 @@ def _installed(root: Path) -> Record:
 
 def _summary(draft: Draft, difference: Difference, before: Record, dry_run: bool) -> Summary:
     summary = Summary(changes=[*draft.describe(), *(f"remove {name}" for name in difference.remove)])
+    if _MANIFEST in difference.write:
+        summary.changes.append(f"relock {OWN_LOCKFILE if (draft.root / OWN_LOCKFILE).exists() else 'uv.lock'}")
     summary.attention = [
         *(f"Kept {name}, which you edited. This version has nothing new for it." for name in difference.edited),
         *(f"Kept {name}, which you edited. This version no longer has it." for name in difference.orphaned),
