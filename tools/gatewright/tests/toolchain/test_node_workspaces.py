@@ -180,7 +180,7 @@ def test_a_new_member_is_locked_by_the_command_that_the_failure_names(locked):
     locked.write({"pnpm-workspace.yaml": "packages: [app, more]", "more/package.json": locked.read("app/package.json")})
     with pytest.raises(GateFailed) as failure:
         environment_of(locked)
-    command = str(failure.value).partition("Run `uv run ")[2].partition("`")[0]
+    command = str(failure.value).partition("Run `")[2].partition("`")[0]
     assert locked.call(*command.split()).returncode == 0
     environment_of(locked)
     assert (locked.root / "more/node_modules/which/main.js").exists()

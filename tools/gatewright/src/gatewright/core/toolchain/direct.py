@@ -18,7 +18,7 @@ _MANAGERS = set(node_workspace.LOCKFILES.values())
 def call(run: Run, words: Sequence[str]) -> process.Result:
     """In the working folder, with the shell's own environment and terminal."""
     if not words:
-        raise UsageError("`tool` got no command.", "Give one after `--`: uv run invoke tool -- pnpm install")
+        raise UsageError("`tool` got no command.", "Give one after `--`: invoke tool -- pnpm install")
     tools = _tools(run, words[0])
     argv = [*node.under(tools[-1], tools[0].path), *words[1:]]
     return process.run(argv, env=node.path_with(os.environ, *tools), timeout=None, terminal=True)

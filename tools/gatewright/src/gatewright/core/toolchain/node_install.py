@@ -117,4 +117,4 @@ def _outdated(lockfile: Path, manager: Tool, output: str) -> GateFailed:
 
 
 def _relock(manager: Tool, where: str) -> str:
-    return f"Run `uv run invoke tool -- {manager.name} install` {where}, and commit the lockfile."
+    return f"Run `invoke tool -- {manager.name} install` {where}, and commit the lockfile."
