@@ -70,11 +70,12 @@ def matrix(session: nox.Session, runtime: str) -> None:
 
 # Many images turn bytecode files off, which would have each command that these start compile the library anew.
 LIBRARY_ENV = {"GATEWRIGHT_REGISTRIES_ONLY": "1", "PYTHONDONTWRITEBYTECODE": None}
+PYTEST = ("-m", "pytest")
 
 
-def library_tests(session: nox.Session, *args: str) -> None:
+def in_library(session: nox.Session, *args: str) -> None:
     session.chdir("tools/gatewright")
-    session.run("python", "-m", "pytest", *args, *session.posargs, env=LIBRARY_ENV)
+    session.run("python", *args, *session.posargs, env=LIBRARY_ENV)
 
 
 @nox.session
@@ -90,24 +91,24 @@ def selflint(session: nox.Session) -> None:
 
 @nox.session
 def selftest(session: nox.Session) -> None:
-    """The library's tests."""
-    library_tests(session, "--numprocesses=auto", "--dist=loadfile")
+    """The library's tests and, unless arguments narrow them, its coverage. `-- --update` raises the floors."""
+    whole = session.posargs[:1] in ([], ["--update"])
+    in_library(session, *(["tests/ratchet.py"] if whole else PYTEST), "--numprocesses=auto", "--dist=loadfile")
 
 
 @nox.session
 def acceptance(session: nox.Session) -> None:
     """Slow scenarios on whole repositories."""
-    library_tests(session, "--override-ini=testpaths=tests/acceptance", "--timeout=1800")
+    in_library(session, *PYTEST, "--override-ini=testpaths=tests/acceptance", "--timeout=1800")
 
 
 @nox.session
 def compat(session: nox.Session) -> None:
     """The gates on real third-party projects and packages."""
-    library_tests(session, "--override-ini=testpaths=tests/compat", "--timeout=1800")
+    in_library(session, *PYTEST, "--override-ini=testpaths=tests/compat", "--timeout=1800")
 
 
 @nox.session
 def bench(session: nox.Session) -> None:
     """The speed table. Name areas after `--` to run only those."""
-    session.chdir("tools/gatewright")
-    session.run("python", "-m", "benchmarks", *session.posargs, env=LIBRARY_ENV)
+    in_library(session, "-m", "benchmarks")
