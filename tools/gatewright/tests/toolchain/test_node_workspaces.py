@@ -155,9 +155,7 @@ def test_an_outdated_lockfile_fails_on_every_run_and_is_not_changed(locked):
     before = (locked.root / "pnpm-lock.yaml").read_bytes()
     locked.write({"app/package.json": '{"devDependencies": {"other": "file:../which"}}'})
     for _ in range(2):
-        with pytest.raises(
-            GateFailed, match=r"pnpm-lock\.yaml does not match.*Run `uv run invoke tool -- pnpm install`"
-        ):
+        with pytest.raises(GateFailed, match=r"pnpm-lock\.yaml does not match.*Run `invoke tool -- pnpm install`"):
             environment_of(locked)
     assert (locked.root / "pnpm-lock.yaml").read_bytes() == before
 
