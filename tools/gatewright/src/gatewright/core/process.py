@@ -18,6 +18,7 @@ from typing import IO, Literal, NamedTuple, TypeVar
 from gatewright.core import secrets
 from gatewright.core.errors import CouldNotRun, GatewrightError, Interrupted
 from gatewright.core.reaper import descendant_groups, signal_groups
+from gatewright.core.wakeup import main_thread_woken
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -237,7 +238,7 @@ def interruptible() -> Iterator[None]:
 
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     try:
-        with _main_thread_woken():
+        with main_thread_woken():
             yield
     except KeyboardInterrupt:  # a library may raise its own in place of ours
         raise Interrupted(_stop_signal or signal.SIGINT) from None
@@ -245,31 +246,6 @@ def interruptible() -> Iterator[None]:
         for number, handler in before.items():
             signal.signal(number, handler)
         _stop_signal = None
-
-
-@contextmanager
-def _main_thread_woken() -> Iterator[None]:
-    """Python runs handlers in the main thread, but a suspended run that is killed gets the signal in any thread.
-
-    The main thread would go on waiting for its child. SIGURG, which means nothing here, ends the wait.
-    """
-    reader, writer = os.pipe()
-    os.set_blocking(writer, False)
-
-    def nudge(main: int) -> None:
-        while arrived := os.read(reader, 1):
-            if arrived[0] != signal.SIGURG:
-                signal.pthread_kill(main, signal.SIGURG)
-        os.close(reader)
-
-    signal.signal(signal.SIGURG, lambda *_: None)
-    threading.Thread(target=nudge, args=[threading.get_ident()], daemon=True).start()
-    before = signal.set_wakeup_fd(writer)
-    try:
-        yield
-    finally:
-        signal.set_wakeup_fd(before)
-        os.close(writer)
 
 
 def _spawn(
