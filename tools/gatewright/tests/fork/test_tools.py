@@ -238,7 +238,7 @@ def test_forge_reaches_no_url_that_a_test_spells_out_unless_it_is_an_alias(repo,
         return verdict, {each.id.rpartition(":")[2]: each.outcome for each in verdict.checks}
 
     with FakeEndpoint() as bypass, FakeEndpoint() as service:
-        host = bypass.address.replace("127.0.0.1", "localhost")
+        host = bypass.address
         source = BY_URL.replace("TARGET", f"{host}/{KEY}").replace("PYTHON", sys.executable)
         script = f"import urllib.request as u; print(u.urlopen({service.url!r}, b'[]').status, 'ok')"
         repo.write({"foundry.toml": f"{FOUNDRY_TOML}ffi = true\n", "script.py": script})

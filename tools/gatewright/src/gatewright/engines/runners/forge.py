@@ -140,7 +140,8 @@ def _fenced(forge: Forge, job: Job, args: list[str], env: Mapping[str, str]) -> 
     """Also a failure if a test turned to an endpoint by its URL, even where it swallowed the refusal."""
     if forge.run.lane == "live":
         return forge.call(*args, env=env), []
-    with fence.around(forge.env, forks=job.tier == "fork") as fenced:
+    caches = [url for name, url in env.items() if re.fullmatch(r"FORK_\w+_URL", name)]  # see `Session.env`
+    with fence.around(forge.env, caches) as fenced:
         result = forge.call(*args, env={**env, **fenced.env})
     if not fenced.hosts:
         return result, []
