@@ -98,4 +98,10 @@ def test_lint_and_typecheck_go_red_on_planted_faults(sdk):
     repo = sdk({"a.ts": 'const unused: number = "text";\n\nexport {};\n', "tsconfig.json": {"include": ["a.ts"]}})
     assert repo.call("nox", "-s", "lint", "typecheck", "--", "--package", "sdk-ts").returncode == 1
     assert (repo.outcomes("lint"), repo.outcomes("typecheck")) == ({"biome": "failed"}, {"tsc": "failed"})
-    assert "`npx biome check --write .`" in repo.receipt("lint")["checks"][0]["reason"]
+    assert "`invoke fmt`" in repo.receipt("lint")["checks"][0]["reason"]
+
+
+def test_fmt_has_biome_correct_a_file(sdk):
+    repo = sdk({"a.ts": "export const a   = 'b'"})
+    assert repo.invoke("fmt", "--package", "sdk-ts").returncode == 0
+    assert repo.read("packages/sdk-ts/a.ts") == 'export const a = "b";\n'

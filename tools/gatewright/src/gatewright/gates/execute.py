@@ -21,7 +21,7 @@ _INTERRUPTED = Verdict(outcome="interrupted", reason="The run was stopped before
 _SEEDLESS = {
     *("docs.check", "audit.quality", "audit.scope", "lint", "typecheck", "suites.check", "evidence.check"),
     *("contracts.check", "contracts.update", "mutation.check", "package.gate"),
-    *("forge.build", "forge.fmt", "fork.pin", "fork.exec", "fork.facts"),
+    *("fmt", "forge.build", "forge.fmt", "fork.pin", "fork.exec", "fork.facts"),
 }
 
 

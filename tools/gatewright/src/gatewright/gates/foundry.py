@@ -6,7 +6,7 @@ from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.engines.forge import Forge
 from gatewright.engines.tier_rules import TIERS
-from gatewright.gates import jobs, selection, static, tiers
+from gatewright.gates import jobs, lint, selection, static, tiers
 from gatewright.gates.verdict import Verdict
 
 
@@ -16,6 +16,13 @@ def each_project(run: Run, command: str, *args: str) -> Verdict:
     }
     checks = [static.judged(package, f"forge {command}", result) for package, result in results.items()]
     return Verdict.of(checks, noun="Foundry project", output="\n".join(r.output for r in results.values() if r.ok))
+
+
+def fmt(run: Run, *args: str) -> Verdict:
+    for package in selection.of(run).whole("forge"):
+        if lint.prettier_formats_solidity(run, package):
+            raise UsageError(f"Prettier formats the Solidity of {package.name}.", "Run `invoke fmt`.")
+    return each_project(run, "fmt", *args)
 
 
 def test(run: Run, names: Sequence[str]) -> Verdict:

@@ -1,7 +1,8 @@
-"""Linters and format checks for all three languages. A warning is a failure, and no file is changed."""
+"""Linters and format checks for all three languages. A warning is a failure, and only `fmt` changes files."""
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,59 +27,70 @@ class _Linter(NamedTuple):
 _PRETTIER = _Linter("prettier", (".prettierrc*", "prettier.config.*"), ("--check",), "--write")
 _SOLHINT = _Linter("solhint", (".solhint.json",), ("--max-warnings=0", "--disc"))
 _NODE_LINTERS = (
-    _Linter("biome", ("biome.json*",), ("check", "--error-on-warnings", "--no-errors-on-unmatched"), "check --write"),
+    _Linter("biome", ("biome.json*",), ("check", "--error-on-warnings", "--no-errors-on-unmatched"), "--write"),
     _Linter("eslint", ("eslint.config.*",), ("--max-warnings=0", "--no-warn-ignored"), "--fix"),
     _Linter("oxlint", (".oxlintrc.json",), ("--deny-warnings",), "--fix"),
     _PRETTIER,
 )
+_FIXABLE = "`invoke fmt` corrects what the tool can."
 _WRITES = re.compile(r"--(write|fix|apply)|(?<!\S)-w\b|\bforge fmt(?! --check)")
 
 
-def check(run: Run) -> Verdict:
-    return static.inspect(run, {"forge": _solidity, "node": _javascript, "python": _python})
+def check(run: Run, *, fix: bool = False) -> Verdict:
+    """With `fix`, each tool first corrects what it can, in the files that it checks."""
+    inspectors = {"forge": _solidity, "node": _javascript, "python": _python}
+    return static.inspect(run, {kind: partial(inspectors[kind], fix=fix) for kind in static.SUFFIXES})
 
 
-def _solidity(run: Run, package: Package, files: list[str]) -> Iterator[Check | NotRun]:
+def prettier_formats_solidity(run: Run, package: Package) -> bool:
+    return _is_dependency(run, package, "prettier-plugin-solidity") and bool(_configured_in(package, _PRETTIER))
+
+
+def _is_dependency(run: Run, package: Package, name: str) -> bool:
+    manifests = (package.package_json, run.workspace.owner_of("").package_json)
+    return any(name in (manifest.get("devDependencies") or ()) for manifest in manifests)
+
+
+def _solidity(run: Run, package: Package, files: list[str], *, fix: bool) -> Iterator[Check | NotRun]:
     from gatewright.engines.forge import Forge
 
     if "forge" not in package.kinds:
         yield NotRun(package.name, "Solidity outside a Foundry project")
         return
     forge = Forge(run, package)
-    manifests = (package.package_json, run.workspace.owner_of("").package_json)
-    installed = {name for manifest in manifests for name in manifest.get("devDependencies") or ()}
-    if "prettier-plugin-solidity" in installed and _configured_in(package, _PRETTIER):
-        yield _directly(run, package, _PRETTIER, files, "prettier (Solidity)")
+    if prettier_formats_solidity(run, package):
+        yield _directly(run, package, _PRETTIER, files, "prettier (Solidity)", fix=fix)
     else:
-        yield _formatted(package, forge.call("fmt", "--check"))
-    if "solhint" in installed and _configured_in(package, _SOLHINT):
+        yield _formatted(package, forge.call("fmt", *([] if fix else ["--check"])))
+    if _is_dependency(run, package, "solhint") and _configured_in(package, _SOLHINT):
         yield _directly(run, package, _SOLHINT, [file for file in files if file.startswith(f"{forge.config['src']}/")])
     yield static.judged(package, "forge lint", forge.call("lint", "--deny=warnings", env=forge.own_build("lint")))
 
 
 def _formatted(package: Package, result: process.Result) -> Check:
     named = re.findall(r"^Diff in (.+):$", result.stdout, re.MULTILINE)
-    remedy = f"Not formatted: {listing(named)}. Run `invoke forge.fmt`." if named else ""
+    remedy = f"Not formatted: {listing(named)}. Run `invoke fmt`." if named else ""
     return static.judged(package, "forge fmt", result._replace(stdout="") if named else result, remedy)
 
 
-def _javascript(run: Run, package: Package, files: list[str]) -> Iterator[Check | NotRun]:
+def _javascript(run: Run, package: Package, files: list[str], *, fix: bool) -> Iterator[Check | NotRun]:
     configured = [linter for linter in _NODE_LINTERS if _configured_in(package, linter)]
-    yield from (_directly(run, package, linter, files) for linter in configured)
+    yield from (_directly(run, package, linter, files, fix=fix) for linter in configured)
     if configured in ([], [_PRETTIER]):
         yield from _by_script(run, package, formatted=bool(configured))
 
 
-def _directly(run: Run, package: Package, linter: _Linter, files: list[str], id: str = "") -> Check:
+def _directly(
+    run: Run, package: Package, linter: _Linter, files: list[str], id: str = "", *, fix: bool = False
+) -> Check:
     from gatewright.core.toolchain import node
 
     tools, home = node.environment(run, package), _configured_in(package, linter) or package.path
     if not (command := tools.command(linter.name)):
         return Check(package.name, linter.name, "error", f"{linter.name} is configured, but is no dependency. Add it.")
     paths = [(package.path / file).relative_to(home) for file in files]
-    result = static.call(run, [*command, *linter.args, *paths], home, tools.env)
-    remedy = f"`npx {linter.name} {linter.fix} .` corrects some of these." if linter.fix else ""
-    return static.judged(package, id or linter.name, result, remedy)
+    result = static.call(run, [*command, *linter.args, *([linter.fix] if fix else []), *paths], home, tools.env)
+    return static.judged(package, id or linter.name, result, _FIXABLE if linter.fix and not fix else "")
 
 
 def _by_script(run: Run, package: Package, *, formatted: bool) -> Iterator[Check | NotRun]:
@@ -109,13 +121,11 @@ def _configured_in(package: Package, linter: _Linter) -> Path | None:
     return package.nearest(*linter.configs)
 
 
-def _python(run: Run, package: Package, files: list[str]) -> Iterator[Check]:
+def _python(run: Run, package: Package, files: list[str], *, fix: bool) -> Iterator[Check]:
     from gatewright.core.toolchain import python
 
     venv = python.nearest_environment(run, package)
-    for tool, args, remedy in (
-        ("ruff check", ["check", "--no-fix"], "`ruff check --fix` corrects some of these."),
-        ("ruff format", ["format", "--check"], "Run `ruff format`."),
-    ):
-        argv = [*venv.command("ruff"), *args, "--force-exclude", "--", *files]
-        yield static.judged(package, tool, static.call(run, argv, package.path, venv.env), remedy)
+    for command, *args in (["check", "--fix"], ["format"]) if fix else (["check", "--no-fix"], ["format", "--check"]):
+        argv = [*venv.command("ruff"), command, *args, "--force-exclude", "--", *files]
+        result = static.call(run, argv, package.path, venv.env)
+        yield static.judged(package, f"ruff {command}", result, "" if fix else _FIXABLE)

@@ -23,7 +23,7 @@ def fmt(run: Run, check: bool = False) -> Verdict:
     """Format the Solidity sources."""
     from gatewright.gates import foundry
 
-    return foundry.each_project(run, "fmt", *(["--check"] if check else []))
+    return foundry.fmt(run, *(["--check"] if check else []))
 
 
 @stage("forge.test", tier="The tiers to run. Repeatable. Default: unit and invariant.")
