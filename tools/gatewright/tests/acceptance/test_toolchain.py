@@ -11,6 +11,7 @@ from gatewright.core.errors import GateFailed
 from gatewright.core.options import Options
 from gatewright.core.run import Run
 from gatewright.core.toolchain import node, python, uv
+from support import Repo
 
 MANAGERS = {
     "pnpm-12": ("pnpm@12.31.0", {"pnpm-workspace.yaml": "packages: [app]"}),
@@ -110,9 +111,14 @@ def test_a_clone_is_installed_from_its_lockfile(root, manager, monkeypatch):
         assert node.is_installed(run, found.workspace)
 
     write(root, app(semver="7.6.0", ms="2.1.3"))
-    with pytest.raises(GateFailed, match=f"does not match package.json. Run `{found.manager.name} install`"):
+    with pytest.raises(
+        GateFailed, match=f"does not match package.json. Run `invoke tool -- {found.manager.name} install`"
+    ):
         prepared(node, root)
     assert git(root, "diff", "--name-only") == "app/package.json\n"
+    Repo.create(root).write({".gitignore": IGNORED})
+    assert Repo(root).invoke("tool", "--", found.manager.name, "install").returncode == 0
+    assert prepared(node, root)[0].command("semver")
 
 
 @pytest.mark.parametrize("manager", ["pnpm-12", "pnpm-10", "npm", "yarn-1", "bun"])

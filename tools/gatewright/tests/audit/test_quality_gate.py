@@ -64,7 +64,7 @@ def test_a_warning_is_listed_and_fails_only_when_asked(repo):
     repo.write({"tests/a.py": "# TODO more\n"})
     verdict = audit(repo)
     assert verdict.outcome == "passed"
-    assert verdict.tables[0].rows[0][:2] == ("tests/a.py:1", "unfinished")
+    assert " ".join(verdict.tables[0].rows[0]).startswith("unfinished tests/a.py:1 ")
     assert errors(repo, strict=True) == ["unfinished tests/a.py:1"]
     assert errors(repo.configure('audit.severity.unfinished = "error"')) == ["unfinished tests/a.py:1"]
 

@@ -68,7 +68,7 @@ _BUILT_IN = (
     _tier("invariant", "stateful fuzzing", "forge"),
     _tier("integration", "tests on a local chain", "anvil"),
     _tier("fork", "tests on forked chains", "anvil; an endpoint or a warm cache"),
-    _stage("invoke coverage.check", "coverage", "coverage against its floors", "anvil", "local chain"),
+    _stage("invoke coverage.check", "coverage", "coverage against its floors", "what its tiers need", "local chain"),
     _stage("invoke package.gate", "package", "packed artifacts in real consumers", "registries", "reads registries"),
     _tier("e2e", "the built packages as real processes", "anvil"),
     _stage("invoke differential.run", "differential", "SDK previews against the chain", "anvil", "local chain"),

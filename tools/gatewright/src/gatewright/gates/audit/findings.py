@@ -186,8 +186,8 @@ def _place(finding: Finding) -> dict[str, Any]:
 
 
 def _table(warnings: Sequence[Finding]) -> Table:
-    rows = [(f"{each.file}:{each.line}", each.rule, each.message) for each in warnings]
-    return Table("Warnings", ("place", "rule", "finding"), rows)
+    rows = [(each.rule, f"{each.file}:{each.line} {each.message}") for each in warnings]
+    return Table("Warnings", ("rule", "finding"), rows)
 
 
 def _what_ran(survey: Survey, ran: Collection[str], counts: tuple[int, int, int]) -> str:

@@ -44,7 +44,8 @@ def check(run: Run, request: Request) -> Verdict:
         details={"profile": request.profile, "ci": request.ci, "clean": tree.clean, "figures": changes},
     )
     unproven = [each.id for each in verdict.checks if each.bad]
-    return replace(verdict, reason=f"No evidence for: {listing(unproven)}.") if unproven else verdict
+    remedy = f" `invoke verify --profile {request.profile}` runs every stage." * (len(unproven) > 1 and not request.ci)
+    return replace(verdict, reason=f"No evidence for: {listing(unproven)}.{remedy}") if unproven else verdict
 
 
 def _tree(run: Run, request: Request) -> admission.Checkout:

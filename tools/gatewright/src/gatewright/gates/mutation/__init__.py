@@ -71,7 +71,8 @@ def _problem(run: Run, mutant: Mutant, entry: Entry | None) -> str | None:
         return problem
     if entry.survives:
         where = package.from_root(register.FILE)
-        return None if entry.is_reviewed else f"It survives. Add a test, or give its entry in {where} a `reason`."
+        remedy = f"Add a test and run `invoke mutation.update`, or give its entry in {where} a `reason`."
+        return None if entry.is_reviewed else f"It survives. {remedy}"
     if entry.status != "invalid" and entry.tier not in run.config.mutation.tiers:
         return "The entry is stale: it names no tier that the gate runs."
     killer = entry.killer(package)
