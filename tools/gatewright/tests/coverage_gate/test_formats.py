@@ -8,6 +8,7 @@ from gatewright.core.errors import CouldNotRun
 from gatewright.gates.coverage import gaps, lcov, pages, unreported
 from gatewright.gates.coverage.model import figures, merge
 from gatewright.gates.coverage.scope import Scope
+from gatewright.gates.verdict import Table, Verdict
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -116,11 +117,12 @@ def test_the_html_links_up_and_shows_names_and_code_as_text(repo):
     repo.write({name: f"{code}\nif x: y\nz\n", "mocks/<i>.py": ""})
     report = {name: {"lines": {"1": 1, "2": 1, "3": 0}, "branches": {"2:a": 1, "2:b": 0}}}
     with repo.run() as run:
-        site = dict(pages.render(repo.root, Scope(run), report, ["<em>"]))
+        floors = Table("", ["floor", "outcome"], [["<em> 90%", "failed"]])
+        site = dict(pages.render(repo.root, Scope(run), report, Verdict.of([], notes=["<em>"], tables=[floors])))
     tags, text, parser = set(), [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), text.append
     parser.feed(html := "".join(page for file, page in site.items() if file.endswith(".html")))
     assert not tags & {"img", "b", "i", "em", "script"}
-    assert {name, code, "1/2 branches"} <= {each.strip() for each in text}
+    assert {name, code, "1/2 branches", "<em> 90%"} <= {each.strip() for each in text}
     assert set(re.findall(r'href="([^#"]+)"', html)) == set(site)
     assert re.findall(r'id="L\d" class="(\w+)"', html) == ["covered", "partial", "missed"]

@@ -13,15 +13,12 @@ from gatewright.gates.coverage.scope import Scope
 from gatewright.gates.coverage.standings import Ledger
 from gatewright.gates.verdict import Verdict, plural
 
-_NO_VERDICT = "These are the figures alone. The floors and the verdict are in .gatewright/reports/."
-
 
 class Findings:
     def __init__(self, run: Run, scope: Scope, ledger: Ledger, found: Measurement) -> None:
         self._run, self._scope, self._history = run, scope, ledger.history
         coverage, self._unreported = unreported.counted(run, scope, found.coverage)
         self.found = replace(found, coverage=coverage)
-        reports.write(run, scope, coverage, [self._what_ran(), _NO_VERDICT])
         self.fixed = [] if foresight.filters(run) else fixed.resolve(run.config.coverage, coverage)
         self.standings = ledger.standings(self.found, self.fixed)
 

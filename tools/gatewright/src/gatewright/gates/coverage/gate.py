@@ -69,7 +69,9 @@ def _decide(run: Run, notes: Sequence[str], merge: bool, conclude: Callable[[Fin
     if not any(found.tests.values()):
         raise GateFailed("No test ran, so there is no coverage.", "Check `tiers` in [tool.gatewright.coverage].")
     found.notes += notes
-    return conclude(Findings(run, scope, ledger, found))
+    verdict = conclude(findings := Findings(run, scope, ledger, found))
+    reports.write(run, scope, findings.found.coverage, verdict)
+    return verdict
 
 
 def _spoiled(found: Measurement) -> Verdict:

@@ -6,8 +6,10 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
+from gatewright.core import secrets
 from gatewright.gates.coverage.model import METRICS, Coverage, Figure, Figures, File, figures, line_of
 from gatewright.gates.coverage.scope import Scope, source_text
+from gatewright.gates.verdict import Table, Verdict
 
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -15,7 +17,7 @@ _HEAD = """<!doctype html>
 <link rel="stylesheet" href="style.css">"""
 
 
-def render(root: Path, scope: Scope, coverage: Coverage, remarks: Sequence[str]) -> Iterator[tuple[str, str]]:
+def render(root: Path, scope: Scope, coverage: Coverage, verdict: Verdict) -> Iterator[tuple[str, str]]:
     """Names and texts, one page at a time, so that a large repository is never in memory whole."""
     packages, left_out = defaultdict(list), defaultdict(list)
     for path in coverage:
@@ -23,10 +25,11 @@ def render(root: Path, scope: Scope, coverage: Coverage, remarks: Sequence[str])
     for path, why in scope.left_out.items():
         left_out[why].append(path)
     totals = {name: figures(coverage[path] for path in paths) for name, paths in packages.items()}
-    notes = [f"<p>{escape(remark)}</p>" for remark in remarks]
+    notes = [f"<p>{escape(secrets.mask(note))}</p>" for note in filter(None, [verdict.reason, *verdict.notes])]
     lists = [_folded(f"Out of scope, {why}", paths) for why, paths in sorted(left_out.items())]
     yield "style.css", Path(__file__).with_name("pages.css").read_text()
-    yield "index.html", _page("Coverage", [], [*notes, _table("package", totals), *lists])
+    body = [*notes, _table("package", totals), _floors(verdict.tables[0]), *lists]
+    yield "index.html", _page("Coverage", [], body)
     home = _link("index.html", "Coverage")
     for name, paths in packages.items():
         by_file = {path: figures([coverage[path]]) for path in paths}
@@ -63,6 +66,12 @@ def _table(kind: str, entries: dict[str, Figures]) -> str:
         for name in order
     )
     return "\n".join([f'<table class="figures"><tr><th>{"<th>".join([kind, *METRICS])}', *rows, "</table>"])
+
+
+def _floors(table: Table) -> str:
+    """The verdict's first table, whose rows end with their outcome."""
+    rows = (f'<tr class="{escape(row[-1])}"><td>{"<td>".join(map(escape, row))}' for row in table.rows)
+    return "\n".join([f'<h2>Floors</h2><table class="figures"><tr><th>{"<th>".join(table.columns)}', *rows, "</table>"])
 
 
 def _cell(figure: Figure | None) -> str:

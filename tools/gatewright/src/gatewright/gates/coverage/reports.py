@@ -1,7 +1,6 @@
 """Writes `.gatewright/coverage/lcov.info` and the HTML beside it."""
 
 import shutil
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from gatewright.core import files
@@ -9,6 +8,7 @@ from gatewright.core.run import Run
 from gatewright.gates.coverage import lcov, pages
 from gatewright.gates.coverage.model import Coverage
 from gatewright.gates.coverage.scope import Scope
+from gatewright.gates.verdict import Verdict
 
 PLACES = {"lcov": ".gatewright/coverage/lcov.info", "html": ".gatewright/coverage/html/index.html"}
 
@@ -19,10 +19,10 @@ def clear(run: Run) -> None:
         _remove(run)
 
 
-def write(run: Run, scope: Scope, coverage: Coverage, remarks: Sequence[str]) -> None:
+def write(run: Run, scope: Scope, coverage: Coverage, verdict: Verdict) -> None:
     draft = run.scratch("coverage-html") / "html"
     draft.mkdir()
-    for name, text in pages.render(run.root, scope, coverage, remarks):
+    for name, text in pages.render(run.root, scope, coverage, verdict):
         (draft / name).write_text(text, "utf-8")
     with _locked(run):
         _remove(run)
