@@ -153,6 +153,11 @@ def test_a_required_test_that_runs_twice_fails():
     assert [check.outcome for check in required.judge(["p:a.test.ts > x"], twice)] == ["failed"]
 
 
+def test_a_required_test_is_not_blamed_for_a_package_that_does_not_compile():
+    _, own, other = required.judge(["p:A.sol:A:test()", "q:a.py::test"], [Check("p", "forge", "failed")])
+    assert (own.outcome, "`forge` check" in own.reason, "check its id" in other.reason) == ("failed", True, True)
+
+
 @pytest.mark.parametrize(
     ("files", "toml", "culprit"),
     [

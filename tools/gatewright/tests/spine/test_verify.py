@@ -185,3 +185,14 @@ def test_an_output_that_stops_several_stages_is_shown_once(gates):
     repo = gates(more="gates.a.function = 'broken:fail'\ngates.b.function = 'broken:fail'").write({"broken.py": broken})
     output = repo.invoke("verify", "--only", "a,b").stdout
     assert (output.count("| z"), output.count("as for a, above")) == (1, 1)
+
+
+def test_tests_that_one_long_output_stops_are_shown_together(gates):
+    broken = """
+        from gatewright import Check, Verdict
+        def fail(run):
+            outputs = ["w\\nx\\ny\\nz"] * 30 + ["short"] * 2
+            return Verdict.of(Check("p", f"t{n}", "failed", line=n, output=text) for n, text in enumerate(outputs))
+    """
+    output = gates(more="gates.a.function = 'broken:fail'").write({"broken.py": broken}).invoke("verify", "--only", "a")
+    assert [output.stdout.count(each) for each in ("| z", "t8 and 21 more", "| short")] == [1, 1, 2]

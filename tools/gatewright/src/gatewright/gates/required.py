@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from msgspec.structs import replace
@@ -66,11 +66,14 @@ def judge(required: Sequence[str], found: Iterable[Check]) -> list[Check]:
         runs[f"{check.package}:{check.id}"].append(check)
     # A crash or a fault of the chain belongs to no file, and spoils the evidence too.
     trouble = [check for checks in runs.values() for check in checks if check.bad and not check.file]
-    return [*trouble, *(_judged(entry, runs.get(entry, []), runs) for entry in dict.fromkeys(required))]
+    stopped = {check.package: check.id for check in trouble}
+    return [*trouble, *(_judged(entry, runs.get(entry, []), runs, stopped) for entry in dict.fromkeys(required))]
 
 
-def _judged(entry: str, runs: list[Check], ran: Iterable[str]) -> Check:
+def _judged(entry: str, runs: list[Check], ran: Iterable[str], stopped: Mapping[str, str]) -> Check:
     package, _, test = entry.partition(":")
+    if not runs and package in stopped:
+        return Check(package, test, "failed", f"It did not run. Mend the package's `{stopped[package]}` check first.")
     if not runs:
         nearest = "".join(f" The nearest that ran is `{each}`." for each in get_close_matches(entry, ran, n=1))
         return Check(package, test, "failed", f"It did not run: check its id, and that `tiers` has its tier.{nearest}")

@@ -109,13 +109,18 @@ def not_run_lines(entries: Sequence[NotRun]) -> Iterator[str]:
 
 
 def _alike(checks: Sequence[Check]) -> list[list[Check]]:
-    """The bad checks, with those together that have one reason and no place of their own."""
-    groups = defaultdict(list)
+    """The bad checks, with those together that have one reason and one place, or one long output."""
+    groups: dict[object, list[Check]] = defaultdict(list)
     for number, check in enumerate(checks):
         if check.bad:
-            same = (check.package, check.outcome, check.reason, check.output, check.file, check.line)
-            groups[same if check.reason else number].append(check)
+            same = (check.package, check.outcome, check.reason, check.output)
+            own = (*same, check.file, check.line) if check.reason else number
+            groups[same if _is_long(check.output) else own].append(check)
     return list(groups.values())
+
+
+def _is_long(output: str) -> bool:
+    return output.strip("\n").count("\n") >= 3
 
 
 def _failure(run: Run, check: Check) -> None:
@@ -140,9 +145,8 @@ def _headed(outcome: str, text: str) -> None:
 
 def _quoted_once(run: Run, output: str) -> list[str]:
     """One compile error stops many stages, and is shown by the first."""
-    lines = _quoted(output)
-    first = run.once(("shown", output), lambda: run.stage) if len(lines) > 3 else run.stage
-    return lines if first == run.stage else [f"  The output is as for {first}, above."]
+    first = run.once(("shown", output), lambda: run.stage) if _is_long(output) else run.stage
+    return _quoted(output) if first == run.stage else [f"  The output is as for {first}, above."]
 
 
 def _quoted(output: str) -> list[str]:
