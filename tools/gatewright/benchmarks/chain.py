@@ -160,19 +160,26 @@ def rows(folder: Path) -> Iterator[Row]:
         yield Row(f"{work}: `nox -s integration`, vitest", "prool + vitest", took["vitest"], took["prool"], 2)
 
 
-def _contenders(folder: Path) -> dict[str, Command]:
-    ours = Repo.create(folder / "ours").write(PROJECT)
-    ours.configure('stages.integration.pass-env = ["EACH"]\nchain.deploy.script = "script/Deploy.s.sol"')
-    ours.write({"sdk/package.json": {"name": "sdk", "private": True, "devDependencies": NODE_PACKAGES}})
-    with ours.run() as run:
+def our_repository(root: Path, files: int) -> Repo:
+    """Both suites, in `files` files each. The variable EACH says how many tests a file has."""
+    repo = Repo.create(root).write(PROJECT)
+    repo.configure('stages.integration.pass-env = ["EACH"]\nchain.deploy.script = "script/Deploy.s.sol"')
+    repo.write({"sdk/package.json": {"name": "sdk", "private": True, "devDependencies": NODE_PACKAGES}})
+    with repo.run() as run:
         (forge := Forge(run, run.workspace.owner_of(""))).build()
         artifact = json.loads((forge.out / "Tally.sol/Tally.json").read_text())
+    built = {"abi": artifact["abi"], "bytecode": artifact["bytecode"]["object"]}
+    repo.write({"Tally.json": built, "sdk/Tally.json": built, "tests/integration/conftest.py": OUR_FIXTURES})
+    repo.write(_suite("tests/integration/test_{}.py", PYTEST, files))
+    return repo.write(_suite("sdk/{}.integration.test.mjs", VITEST.replace("SETUP", OUR_SETUP), files))
+
+
+def _contenders(folder: Path) -> dict[str, Command]:
+    ours = our_repository(folder / "ours", FILES)
+    built = json.loads(ours.read("Tally.json"))
+    with ours.run() as run:
         tools = node.environment(run, run.workspace.named("sdk", "the benchmark"))
         env = node.path_with(tools.env(dict(os.environ)), foundry.tool(run, "anvil"))
-    built = {"abi": artifact["abi"], "bytecode": artifact["bytecode"]["object"]}
-    ours.write({"Tally.json": built, "sdk/Tally.json": built, "tests/integration/conftest.py": OUR_FIXTURES})
-    ours.write(_suite("tests/integration/test_{}.py", PYTEST))
-    ours.write(_suite("sdk/{}.integration.test.mjs", VITEST.replace("SETUP", OUR_SETUP)))
     web3 = Repo.create(folder / "web3").write({"Tally.json": built, "conftest.py": WEB3_FIXTURES})
     web3.write(_suite("test_{}.py", PYTEST))
     prool = _prool(folder / "prool", built, ours.root / "sdk/node_modules")
@@ -203,8 +210,8 @@ def _ape(root: Path, built: dict[str, object]) -> Repo:
     return repo.write({"tests/conftest.py": APE_FIXTURES, **_suite("tests/test_{}.py", APE_TEST)})
 
 
-def _suite(pattern: str, text: str) -> dict[str, str]:
-    return {pattern.format(number): text for number in range(FILES)}
+def _suite(pattern: str, text: str, files: int = FILES) -> dict[str, str]:
+    return {pattern.format(number): text for number in range(files)}
 
 
 def _xdist(workers: int) -> str:

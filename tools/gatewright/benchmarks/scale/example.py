@@ -15,6 +15,7 @@ _SESSIONS = ("lint", "typecheck", "unit", "invariant", "integration", "fork", "e
 _LEGS = ("matrix(node22)", "matrix(python3.12)")
 _TASKS = (
     *("--list", "plan", "doctor --no-matrix", "suites.run", "suites.check", "forge.build", "forge.test", "forge.fmt"),
+    *("fmt", "tool -- forge --version"),
     *("gas.check", "gas.update", "gas.diff", "gas.variance", "contracts.check", "contracts.update"),
     *("coverage.check", "coverage.update", "mutation.check", "mutation.run", "mutation.update", "package.gate"),
     *("differential.run", "audit.quality", "audit.scope", "docs.check"),

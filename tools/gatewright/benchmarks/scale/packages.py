@@ -18,7 +18,7 @@ _ON_ALL = ("invoke --list", "invoke plan", "invoke ci.plan", "invoke audit.quali
 _ON_CHANGED = (
     *("invoke plan", "nox -s lint --", "nox -s typecheck --", "nox -s unit --", "invoke suites.check"),
     *("invoke forge.build", "invoke forge.test", "invoke forge.fmt", "invoke gas.check", "invoke gas.diff"),
-    *("invoke gas.update", "invoke contracts.check", "invoke contracts.update"),
+    *("invoke gas.update", "invoke contracts.check", "invoke contracts.update", "invoke fmt"),
 )
 _VERIFY = "invoke verify --profile quick --changed"
 _CONFIGURATION = """

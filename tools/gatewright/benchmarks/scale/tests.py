@@ -46,3 +46,5 @@ def typescript(folder: Path, count: int) -> Iterator[Cost]:
     yield cost(repo, "invoke ci.pack --job unit", about)
     yield cost(repo, "nox -s unit", about)
     yield cost(repo, "invoke evidence.check --profile tests", f"{about}, both whole and in shards")
+    repo.nox("matrix(node22)", "--shard", f"1/{_FILES}")  # fetches that Node
+    yield cost(repo, "nox -s matrix(node22)", about)
