@@ -36,7 +36,9 @@ class Findings:
         return verdict
 
     def unjudged(self, why: str) -> Verdict:
-        return replace(self._verdict(self.standings, []), reason=why, complete=False)
+        verdict = self._verdict(self.standings, [])
+        partial = "Code whose tests were left out shows as uncovered."
+        return replace(verdict, reason=f"{why} {partial}", complete=False)
 
     def _ratcheted(self, standing: Standing) -> Iterator[Check]:
         rows = {f"{language}:{metric}": (language, metric) for language, metric, _ in standing.rows}

@@ -23,12 +23,15 @@ def render(root: Path, scope: Scope, coverage: Coverage, verdict: Verdict) -> It
     for path in coverage:
         packages[scope.sources[path].package.name].append(path)
     for path, why in scope.left_out.items():
-        left_out[why].append(path)
+        left_out[f"Out of scope, {why}"].append(path)
+    for each in verdict.not_run:
+        left_out[f"Not run ({each.reason})"].append(each.id)
     totals = {name: figures(coverage[path] for path in paths) for name, paths in packages.items()}
-    notes = [f"<p>{escape(secrets.mask(note))}</p>" for note in filter(None, [verdict.reason, *verdict.notes])]
-    lists = [_folded(f"Out of scope, {why}", paths) for why, paths in sorted(left_out.items())]
+    notes = [f"<p>{escape(secrets.mask(note))}</p>" for note in verdict.notes]
+    lead = [f"<h2>{escape(secrets.mask(verdict.reason))}</h2>"] if verdict.reason else []
+    lists = [_folded(secrets.mask(why), paths) for why, paths in sorted(left_out.items())]
     yield "style.css", Path(__file__).with_name("pages.css").read_text()
-    body = [*notes, _table("package", totals), _floors(verdict.tables[0]), *lists]
+    body = [*lead, _table("package", totals), _floors(verdict.tables[0]), *notes, *lists]
     yield "index.html", _page("Coverage", [], body)
     home = _link("index.html", "Coverage")
     for name, paths in packages.items():
