@@ -148,6 +148,12 @@ def test_required_tests_must_each_run_and_pass(repo):
     assert repo.invoke("suites.run", "--suite", "edge", "--package", "root").returncode == 2
 
 
+def test_a_required_test_in_a_file_that_does_not_load_shows_why(repo):
+    repo.write({"tests/test_a.py": "def test_ok(): retrun 1\n"})
+    output = repo.configure('evidence.edge.tests = ["root:tests/test_a.py::test_ok"]').invoke("suites.run").stdout
+    assert "SyntaxError" in output and "Mend `tests/test_a.py` first" in output
+
+
 def test_a_required_test_that_runs_twice_fails():
     twice = [Check("p", "a.test.ts > x", "passed", file="p/a.test.ts")] * 2
     assert [check.outcome for check in required.judge(["p:a.test.ts > x"], twice)] == ["failed"]
@@ -155,7 +161,7 @@ def test_a_required_test_that_runs_twice_fails():
 
 def test_a_required_test_is_not_blamed_for_a_package_that_does_not_compile():
     _, own, other = required.judge(["p:A.sol:A:test()", "q:a.py::test"], [Check("p", "forge", "failed")])
-    assert (own.outcome, "`forge` check" in own.reason, "check its id" in other.reason) == ("failed", True, True)
+    assert (own.outcome, "Mend `forge`" in own.reason, "check its id" in other.reason) == ("failed", True, True)
 
 
 @pytest.mark.parametrize(

@@ -64,8 +64,9 @@ def judge(required: Sequence[str], found: Iterable[Check]) -> list[Check]:
     runs = defaultdict(list)
     for check in found:
         runs[f"{check.package}:{check.id}"].append(check)
-    # A crash or a fault of the chain belongs to no file, and spoils the evidence too.
-    trouble = [check for checks in runs.values() for check in checks if check.bad and not check.file]
+    # A crash, a fault of the chain or a file that does not load belongs to no test, and spoils the evidence too.
+    bad = (check for checks in runs.values() for check in checks if check.bad)
+    trouble = [check for check in bad if not check.file or check.file.endswith(check.id)]
     stopped = {check.package: check.id for check in trouble}
     return [*trouble, *(_judged(entry, runs.get(entry, []), runs, stopped) for entry in dict.fromkeys(required))]
 
@@ -73,7 +74,7 @@ def judge(required: Sequence[str], found: Iterable[Check]) -> list[Check]:
 def _judged(entry: str, runs: list[Check], ran: Iterable[str], stopped: Mapping[str, str]) -> Check:
     package, _, test = entry.partition(":")
     if not runs and package in stopped:
-        return Check(package, test, "failed", f"It did not run. Mend the package's `{stopped[package]}` check first.")
+        return Check(package, test, "failed", f"It did not run. Mend `{stopped[package]}` first.")
     if not runs:
         nearest = "".join(f" The nearest that ran is `{each}`." for each in get_close_matches(entry, ran, n=1))
         return Check(package, test, "failed", f"It did not run: check its id, and that `tiers` has its tier.{nearest}")

@@ -13,7 +13,7 @@ from gatewright.gates.package.python.consumer import Consumer
 from gatewright.gates.package.rows import Problem, Promise
 
 _CAUSES = {
-    "SyntaxError": "Its syntax is newer than this Python: rewrite it, or raise `requires-python`.",
+    "SyntaxError": "This Python cannot parse it: correct it or, if the syntax is newer, raise `requires-python`.",
     "FileNotFoundError": (
         "It reads a file that only the checkout has: put the file inside the package, ship it, "
         "and read it with importlib.resources."
