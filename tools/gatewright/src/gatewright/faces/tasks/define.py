@@ -1,7 +1,8 @@
 """Decorators that turn a function of a `Run` into an Invoke task.
 
 The function's other parameters become flags: `bool` a switch, `int` a checked number, `Sequence[str]` a
-repeatable flag, anything else text. Words after `--` arrive unsplit in `run.options.extra`.
+repeatable flag, anything else text. For the tasks in `_PASS_ON`, words after `--` arrive unsplit in
+`run.options.extra`; the others refuse them.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.tasks import Task
 
+from gatewright.core.errors import UsageError
 from gatewright.core.options import FLAGS, Options, whole_number
 
 if TYPE_CHECKING:
@@ -27,6 +29,10 @@ if TYPE_CHECKING:
 
 PROFILE = "pr (the default), nightly, weekly, release, or one of your own."
 STRICT = "Fail on warnings too."
+_PASS_ON = {
+    *("verify", "plan", "watch", "suites.run", "suites.check", "ci.run", "tool", "anvil.up", "fork.exec", "fork.warm"),
+    *("forge.build", "forge.fmt", "forge.test", "gas.check", "gas.update", "gas.diff", "coverage.check"),
+}
 
 
 class OwnTask(Task[Any]):
@@ -67,6 +73,9 @@ def _task(
         from gatewright.faces import main
 
         def work(run: Run) -> int | None:
+            if extra and name not in _PASS_ON:  # a dropped `--check` or `--strict` would do harm
+                remedy = f"Its own flags, which `invoke --help {name}` lists, take no `--` before them."
+                raise UsageError(f"`{name}` passes nothing on, and got `{extra[0]}` after `--`.", remedy)
             values = {each.name: given[each.name] for each in own if given.get(each.name) is not None}
             return perform(run, {k: whole_number(k, v) if k in numbers else v for k, v in values.items()})
 
