@@ -101,7 +101,11 @@ def test_lint_and_typecheck_go_red_on_planted_faults(sdk):
     assert "`invoke fmt`" in repo.receipt("lint")["checks"][0]["reason"]
 
 
-def test_fmt_has_biome_correct_a_file(sdk):
-    repo = sdk({"a.ts": "export const a   = 'b'"})
-    assert repo.invoke("fmt", "--package", "sdk-ts").returncode == 0
-    assert repo.read("packages/sdk-ts/a.ts") == 'export const a = "b";\n'
+def test_fmt_has_biome_correct_a_file_but_no_declared_binding(sdk):
+    repo = sdk(dict.fromkeys(["a.ts", "bound.ts"], untidy := "export const a   = 'b'"))
+    repo.edit("packages/sdk-ts/package.json", '"gatewright-bindings": {', '"gatewright-bindings": {"bound.ts": "c:C",')
+    assert (
+        repo.invoke("fmt", "--package", "sdk-ts").returncode,
+        repo.nox("lint", "--package", "sdk-ts").returncode,
+    ) == (0, 0)
+    assert [repo.read(f"packages/sdk-ts/{name}.ts") for name in ("a", "bound")] == ['export const a = "b";\n', untidy]

@@ -6,23 +6,26 @@ from gatewright.core.errors import UsageError, suggest
 from gatewright.core.run import Run
 from gatewright.engines.forge import Forge
 from gatewright.engines.tier_rules import TIERS
-from gatewright.gates import jobs, lint, selection, static, tiers
-from gatewright.gates.verdict import Verdict
+from gatewright.gates import jobs, selection, static, tiers
+from gatewright.gates.verdict import Skip, Verdict
+
+_PROJECT = "Foundry project"
 
 
-def each_project(run: Run, command: str, *args: str) -> Verdict:
-    results = {
-        each: Forge(run, each).call(command, *args, *run.options.extra) for each in selection.of(run).whole("forge")
-    }
-    checks = [static.judged(package, f"forge {command}", result) for package, result in results.items()]
-    return Verdict.of(checks, noun="Foundry project", output="\n".join(r.output for r in results.values() if r.ok))
+def foresee(run: Run) -> Skip | None:
+    chosen = selection.of(run)
+    return None if chosen.whole("forge") else chosen.nothing(_PROJECT, exists=bool(run.workspace.of_kind("forge")))
 
 
-def fmt(run: Run, *args: str) -> Verdict:
-    for package in selection.of(run).whole("forge"):
-        if lint.prettier_formats_solidity(run, package):
-            raise UsageError(f"Prettier formats the Solidity of {package.name}.", "Run `invoke fmt`.")
-    return each_project(run, "fmt", *args)
+def foresee_tests(run: Run) -> Skip | None:
+    """Its shards split the files of a project, so any of them may have work."""
+    return None if any("forge" in each.kinds for each in selection.of(run).packages) else foresee(run)
+
+
+def build(run: Run) -> Verdict:
+    results = {each: Forge(run, each).call("build", *run.options.extra) for each in selection.of(run).whole("forge")}
+    checks = [static.judged(package, "forge build", result) for package, result in results.items()]
+    return Verdict.of(checks, noun=_PROJECT, output="\n".join(r.output for r in results.values() if r.ok))
 
 
 def test(run: Run, names: Sequence[str]) -> Verdict:

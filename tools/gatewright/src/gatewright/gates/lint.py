@@ -1,16 +1,15 @@
 """Linters and format checks for all three languages. A warning is a failure, and only `fmt` changes files."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gatewright.core import process
 from gatewright.core.run import Run
-from gatewright.core.workspace import Package
+from gatewright.core.workspace import Kind, Package
 from gatewright.engines.report import Check, NotRun
 from gatewright.gates import static
+from gatewright.gates.contracts import links
 from gatewright.gates.static import foresee as foresee
 from gatewright.gates.verdict import Verdict, listing
 
@@ -32,14 +31,12 @@ _NODE_LINTERS = (
     _Linter("oxlint", (".oxlintrc.json",), ("--deny-warnings",), "--fix"),
     _PRETTIER,
 )
-_FIXABLE = "`invoke fmt` corrects what the tool can."
+_FIXABLE = "`invoke fmt` corrects layout and some findings; the rest need an edit."
 _WRITES = re.compile(r"--(write|fix|apply)|(?<!\S)-w\b|\bforge fmt(?! --check)")
 
 
-def check(run: Run, *, fix: bool = False) -> Verdict:
-    """With `fix`, each tool first corrects what it can, in the files that it checks."""
-    inspectors = {"forge": _solidity, "node": _javascript, "python": _python}
-    return static.inspect(run, {kind: partial(inspectors[kind], fix=fix) for kind in static.SUFFIXES})
+def check(run: Run) -> Verdict:
+    return static.inspect(run, INSPECTORS)
 
 
 def prettier_formats_solidity(run: Run, package: Package) -> bool:
@@ -51,32 +48,50 @@ def _is_dependency(run: Run, package: Package, name: str) -> bool:
     return any(name in (manifest.get("devDependencies") or ()) for manifest in manifests)
 
 
-def _solidity(run: Run, package: Package, files: list[str], *, fix: bool) -> Iterator[Check | NotRun]:
+def _solidity(run: Run, package: Package, files: list[str], *, fix: bool = False) -> Iterator[Check | NotRun]:
     from gatewright.engines.forge import Forge
 
-    if "forge" not in package.kinds:
-        yield NotRun(package.name, "Solidity outside a Foundry project")
-        return
-    forge = Forge(run, package)
-    if prettier_formats_solidity(run, package):
+    if "forge" in package.kinds and prettier_formats_solidity(run, package):
         yield _directly(run, package, _PRETTIER, files, "prettier (Solidity)", fix=fix)
     else:
-        yield _formatted(package, forge.call("fmt", *([] if fix else ["--check"])))
+        yield forge_fmt(run, package, files, *([] if fix else ["--check"]))
+    if fix or "forge" not in package.kinds:
+        return
+    forge = Forge(run, package)
     if _is_dependency(run, package, "solhint") and _configured_in(package, _SOLHINT):
         yield _directly(run, package, _SOLHINT, [file for file in files if file.startswith(f"{forge.config['src']}/")])
     yield static.judged(package, "forge lint", forge.call("lint", "--deny=warnings", env=forge.own_build("lint")))
 
 
-def _formatted(package: Package, result: process.Result) -> Check:
+def forge_fmt(run: Run, package: Package, files: list[str], *args: str) -> Check | NotRun:
+    from gatewright.engines.forge import Forge
+
+    if "forge" not in package.kinds:
+        return NotRun(package.name, "Solidity outside a Foundry project")
+    forge, paths = Forge(run, package), []
+    if len(files) < sum(file.endswith(".sol") for file in package.files):
+        own = [package.path / forge.config[key] for key in ("src", "test", "script")]  # all that it formats unasked
+        if not (paths := [path for file in files if any(map((path := package.path / file).is_relative_to, own))]):
+            return NotRun(package.name, "Solidity outside its source, test and script folders")
+    result = forge.call("fmt", *args, *map(str, paths))
     named = re.findall(r"^Diff in (.+):$", result.stdout, re.MULTILINE)
     remedy = f"Not formatted: {listing(named)}. Run `invoke fmt`." if named else ""
-    return static.judged(package, "forge fmt", result._replace(stdout="") if named else result, remedy)
+    shown = result._replace(stdout="") if named and run.stage != "forge.fmt" else result  # which shows the differences
+    return static.judged(package, "forge fmt", shown, remedy)
 
 
-def _javascript(run: Run, package: Package, files: list[str], *, fix: bool) -> Iterator[Check | NotRun]:
+def _javascript(run: Run, package: Package, files: list[str], *, fix: bool = False) -> Iterator[Check | NotRun]:
+    generated = {str(link.path.relative_to(package.path)) for link in links.of(run, package)}
+    if bindings := generated.intersection(files):
+        yield from (NotRun(package.from_root(file), "a generated ABI binding") for file in sorted(bindings))
+        files = [file for file in files if file not in bindings]
+    if not files:
+        return
     configured = [linter for linter in _NODE_LINTERS if _configured_in(package, linter)]
     yield from (_directly(run, package, linter, files, fix=fix) for linter in configured)
-    if configured in ([], [_PRETTIER]):
+    if fix and not configured:
+        yield NotRun(package.name, "no Biome, ESLint, oxlint or Prettier configuration; `fmt` runs no script")
+    elif not fix and configured in ([], [_PRETTIER]):
         yield from _by_script(run, package, formatted=bool(configured))
 
 
@@ -121,7 +136,7 @@ def _configured_in(package: Package, linter: _Linter) -> Path | None:
     return package.nearest(*linter.configs)
 
 
-def _python(run: Run, package: Package, files: list[str], *, fix: bool) -> Iterator[Check]:
+def _python(run: Run, package: Package, files: list[str], *, fix: bool = False) -> Iterator[Check]:
     from gatewright.core.toolchain import python
 
     venv = python.nearest_environment(run, package)
@@ -129,3 +144,11 @@ def _python(run: Run, package: Package, files: list[str], *, fix: bool) -> Itera
         argv = [*venv.command("ruff"), command, *args, "--force-exclude", "--", *files]
         result = static.call(run, argv, package.path, venv.env)
         yield static.judged(package, f"ruff {command}", result, "" if fix else _FIXABLE)
+
+
+# With `fix=True`, only the tools that can correct a file run, and do so.
+INSPECTORS: Mapping[Kind, Callable[..., Iterator[Check | NotRun]]] = {
+    "forge": _solidity,
+    "node": _javascript,
+    "python": _python,
+}

@@ -28,6 +28,12 @@ _FORESEEN_AS = {
     "gas.diff": "gas.check",
     "contracts.update": "contracts.check",
 }
+_FORESIGHT = {
+    "fmt": "gatewright.gates.fmt:foresee",
+    "forge.fmt": "gatewright.gates.fmt:foresee_solidity",
+    "forge.build": "gatewright.gates.foundry:foresee",
+    "forge.test": "gatewright.gates.foundry:foresee_tests",
+}
 # Only by running do these learn that a shard or a change leaves them nothing to judge.
 SKIP_WHEN_NARROWED = ("audit.quality", "audit.scope", "differential.run", "mutation.check", "mutation.run")
 
@@ -86,7 +92,8 @@ def for_own(run: Run) -> list[Step]:
 def for_stage(run: Run, name: str) -> Step:
     """One stage, asked for by name. Commands such as `gas.update` are stages that no profile can hold."""
     known = stages.known(run.config)
-    stage = known[_FORESEEN_AS[name]]._replace(name=name) if name in _FORESEEN_AS else known.get(name, Stage(name))
+    command = Stage(name, foresight=_FORESIGHT.get(name, ""))
+    stage = known[_FORESEEN_AS[name]]._replace(name=name) if name in _FORESEEN_AS else known.get(name, command)
     if not _passes_flags(run, stage):
         raise UsageError(f"--suite, --tier or --lane leaves out `{name}`.", "Drop that flag.")
     return step(run, stage)

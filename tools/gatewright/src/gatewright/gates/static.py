@@ -1,4 +1,4 @@
-"""What `lint` and `typecheck` share: tools that pass or fail a whole package by their exit code."""
+"""What `lint`, `fmt` and `typecheck` share: tools that pass or fail a whole package by their exit code."""
 
 import re
 from collections import defaultdict
@@ -21,19 +21,26 @@ SUFFIXES: dict[Kind, tuple[str, ...]] = {
 _NOTHING_READ = re.compile(r"nothing to (lint|format|compile)|Checked 0 files|No Python files found", re.IGNORECASE)
 
 # Checks one package's files of one language.
-Inspector = Callable[[Run, Package, list[str]], Iterator[Check | NotRun]]
+Inspectors = Mapping[Kind, Callable[[Run, Package, list[str]], Iterator[Check | NotRun]]]
+# Says of a path in the repository whether a tool is to get it.
+Wanted = Callable[[str], bool]
 
 
-def foresee(run: Run) -> Skip | None:
-    chosen = selection.of(run)
-    if any(_work(run, chosen.whole())):
+def foresee(run: Run, wanted: Wanted | None = None) -> Skip | None:
+    if any(work(run, wanted)):
         return None
-    return chosen.nothing("source file", exists=any(_work(run, run.workspace.packages)))
+    return selection.of(run).nothing("source file", exists=any(_sources(run, run.workspace.packages)))
 
 
-def inspect(run: Run, inspectors: Mapping[Kind, Inspector]) -> Verdict:
-    def one(work: tuple[Package, Kind, list[str]]) -> list[Check | NotRun]:
-        package, kind, files = work
+def work(run: Run, wanted: Wanted | None) -> Iterator[tuple[Package, Kind, list[str]]]:
+    for package, kind, files in _sources(run, selection.of(run).whole()):
+        if kept := [file for file in files if wanted(package.from_root(file))] if wanted else files:
+            yield package, kind, kept
+
+
+def inspect(run: Run, inspectors: Inspectors, wanted: Wanted | None = None) -> Verdict:
+    def one(part: tuple[Package, Kind, list[str]]) -> list[Check | NotRun]:
+        package, kind, files = part
         try:
             return list(inspectors[kind](run, package, files))
         except UsageError:
@@ -42,7 +49,7 @@ def inspect(run: Run, inspectors: Mapping[Kind, Inspector]) -> Verdict:
             return [Check.of_error(package.name, kind, error)]
 
     chosen = selection.of(run)
-    found = [each for results in process.side_by_side(one, _work(run, chosen.whole()), run.jobs) for each in results]
+    found = [each for results in process.side_by_side(one, work(run, wanted), run.jobs) for each in results]
     checks = [each for each in found if isinstance(each, Check)]
     ran = defaultdict(list)
     for check in checks:
@@ -71,7 +78,7 @@ def judged(package: Package, tool: str, result: process.Result, remedy: str = ""
     return Check(package.name, tool, "error" if crashed else "failed", reason, output=result.output)
 
 
-def _work(run: Run, packages: Iterable[Package]) -> Iterator[tuple[Package, Kind, list[str]]]:
+def _sources(run: Run, packages: Iterable[Package]) -> Iterator[tuple[Package, Kind, list[str]]]:
     versions: dict[Kind, str | None] = {"node": run.options.node, "python": run.options.python}
     kinds = [kind for kind, version in versions.items() if version] or list(SUFFIXES)
     for package in packages:

@@ -12,6 +12,6 @@ if TYPE_CHECKING:
 @stage("fmt")
 def fmt(run: Run) -> Verdict:
     """Have the tools of `nox -s lint` correct what they can, and show what is left."""
-    from gatewright.gates import lint
+    from gatewright.gates import fmt
 
-    return lint.check(run, fix=True)
+    return fmt.everything(run)

@@ -15,15 +15,15 @@ def build(run: Run) -> Verdict:
     """Compile with the pinned forge and solc. forge's own flags go after `--`."""
     from gatewright.gates import foundry
 
-    return foundry.each_project(run, "build")
+    return foundry.build(run)
 
 
 @stage("forge.fmt", check="Change nothing; fail if a file is not formatted.")
 def fmt(run: Run, check: bool = False) -> Verdict:
     """Format the Solidity sources."""
-    from gatewright.gates import foundry
+    from gatewright.gates import fmt
 
-    return foundry.fmt(run, *(["--check"] if check else []))
+    return fmt.solidity(run, *(["--check"] if check else []))
 
 
 @stage("forge.test", tier="The tiers to run. Repeatable. Default: unit and invariant.")
