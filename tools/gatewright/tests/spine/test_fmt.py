@@ -17,6 +17,8 @@ def rewritten(repo, task, *flags):
 
 
 def test_fmt_corrects_the_files_that_lint_checks_and_no_others(untidy):
+    for link, target in {"dead.py": "nowhere", "linked.py": "lib/theirs/c.py"}.items():
+        (untidy.root / link).symlink_to(target)
     assert "`invoke fmt`" in untidy.nox("lint").stdout
     expected = ["a.py", "b.py", "src/A.sol", "src/B.sol"]
     assert rewritten(untidy, "fmt") == untidy.git("diff", "--name-only").split() == expected

@@ -40,7 +40,12 @@ def solidity(run: Run, *args: str) -> Verdict:
 def _named(run: Run, suffix: str = "") -> static.Wanted:
     chosen, changed = selection.of(run), selection.changed_files(run) if run.options.changed else None
     edited = None if changed is None else set(changed)
-    return lambda path: path.endswith(suffix) and chosen.in_paths(path) and (edited is None or path in edited)
+
+    def wanted(path: str) -> bool:
+        named = chosen.in_paths(path) and (edited is None or path in edited)
+        return named and path.endswith(suffix) and lint.is_real(run, path)
+
+    return wanted
 
 
 def _rewrite(run: Run, inspectors: static.Inspectors, wanted: static.Wanted) -> Verdict:

@@ -36,7 +36,12 @@ _WRITES = re.compile(r"--(write|fix|apply)|(?<!\S)-w\b|\bforge fmt(?! --check)")
 
 
 def check(run: Run) -> Verdict:
-    return static.inspect(run, INSPECTORS)
+    return static.inspect(run, INSPECTORS, lambda path: is_real(run, path))
+
+
+def is_real(run: Run, path: str) -> bool:
+    """Prettier refuses a symbolic link, and another tool would write through it."""
+    return not (run.root / path).is_symlink()
 
 
 def prettier_formats_solidity(run: Run, package: Package) -> bool:
