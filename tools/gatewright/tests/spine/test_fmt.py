@@ -56,3 +56,9 @@ def test_forge_fmt_leaves_alone_what_prettier_formats(untidy):
     untidy.write({".prettierrc": "{}", "package.json": {"devDependencies": {"prettier-plugin-solidity": "1"}}})
     result = untidy.invoke("forge.fmt")
     assert (result.returncode, "`invoke fmt`" in result.stdout, untidy.read("src/A.sol")) == (2, True, SOLIDITY)
+
+
+def test_a_lint_script_runs_where_the_only_script_file_is_a_binding(repo):
+    manifest = {"scripts": {"lint": "exit 1"}, "gatewright-bindings": {"abi.ts": "c:C"}}
+    assert repo.write({"sdk/package.json": manifest, "sdk/abi.ts": ""}).nox("lint", "--package", "sdk").returncode == 1
+    assert repo.outcomes("lint") == {"lint script": "failed"}

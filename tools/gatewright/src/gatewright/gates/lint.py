@@ -90,10 +90,9 @@ def _javascript(run: Run, package: Package, files: list[str], *, fix: bool = Fal
     if bindings := generated.intersection(files):
         yield from (NotRun(package.from_root(file), "a generated ABI binding") for file in sorted(bindings))
         files = [file for file in files if file not in bindings]
-    if not files:
-        return
     configured = [linter for linter in _NODE_LINTERS if _configured_in(package, linter)]
-    yield from (_directly(run, package, linter, files, fix=fix) for linter in configured)
+    if files:  # given none, a linter would take every file, or wait for its input
+        yield from (_directly(run, package, linter, files, fix=fix) for linter in configured)
     if fix and not configured:
         yield NotRun(package.name, "no Biome, ESLint, oxlint or Prettier configuration; `fmt` runs no script")
     elif not fix and configured in ([], [_PRETTIER]):
