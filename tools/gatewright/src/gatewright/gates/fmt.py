@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from hashlib import sha256
 
 from msgspec.structs import replace
 
+from gatewright.core import files
 from gatewright.core.errors import UsageError
 from gatewright.core.run import Run
 from gatewright.core.workspace import Package
@@ -27,8 +27,8 @@ def everything(run: Run) -> Verdict:
 
 
 def solidity(run: Run, *args: str) -> Verdict:
-    def one(run: Run, package: Package, files: list[str]) -> Iterator[Check | NotRun]:
-        yield lint.forge_fmt(run, package, files, *args, *run.options.extra)
+    def one(run: Run, package: Package, names: list[str]) -> Iterator[Check | NotRun]:
+        yield lint.forge_fmt(run, package, names, *args, *run.options.extra, show_diff=True)
 
     for package in selection.of(run).whole("forge"):
         if lint.prettier_formats_solidity(run, package):
@@ -49,12 +49,9 @@ def _named(run: Run, suffix: str = "") -> static.Wanted:
 
 
 def _rewrite(run: Run, inspectors: static.Inspectors, wanted: static.Wanted) -> Verdict:
-    paths = [each.from_root(file) for each, _, files in static.work(run, wanted) for file in files]
-
-    def digests() -> list[bytes]:
-        return [sha256((run.root / path).read_bytes()).digest() for path in paths]
-
-    before, verdict = digests(), static.inspect(run, inspectors, wanted)
-    rewritten = [path for path, old, new in zip(paths, before, digests(), strict=True) if old != new]
+    paths = (each.from_root(name) for each, _, names in static.work(run, wanted) for name in names)
+    before = {path: files.digest(run.root, [path]) for path in paths}
+    verdict = static.inspect(run, inspectors, wanted)
+    rewritten = [path for path, digest in before.items() if digest != files.digest(run.root, [path])]
     note = f"Rewrote {listing(rewritten)}." if rewritten else "Rewrote no file."
     return replace(verdict, notes=[*verdict.notes, note], details={"rewritten": rewritten})

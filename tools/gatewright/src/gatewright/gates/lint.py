@@ -68,7 +68,7 @@ def _solidity(run: Run, package: Package, files: list[str], *, fix: bool = False
     yield static.judged(package, "forge lint", forge.call("lint", "--deny=warnings", env=forge.own_build("lint")))
 
 
-def forge_fmt(run: Run, package: Package, files: list[str], *args: str) -> Check | NotRun:
+def forge_fmt(run: Run, package: Package, files: list[str], *args: str, show_diff: bool = False) -> Check | NotRun:
     from gatewright.engines.forge import Forge
 
     if "forge" not in package.kinds:
@@ -76,12 +76,14 @@ def forge_fmt(run: Run, package: Package, files: list[str], *args: str) -> Check
     forge, paths = Forge(run, package), []
     if len(files) < sum(file.endswith(".sol") for file in package.files):
         own = [package.path / forge.config[key] for key in ("src", "test", "script")]  # all that it formats unasked
-        if not (paths := [path for file in files if any(map((path := package.path / file).is_relative_to, own))]):
+        given = (package.path / file for file in files)
+        paths = [path for path in given if any(path.is_relative_to(folder) for folder in own)]
+        if not paths:
             return NotRun(package.name, "Solidity outside its source, test and script folders")
     result = forge.call("fmt", *args, *map(str, paths))
     named = re.findall(r"^Diff in (.+):$", result.stdout, re.MULTILINE)
     remedy = f"Not formatted: {listing(named)}. Run `invoke fmt`." if named else ""
-    shown = result._replace(stdout="") if named and run.stage != "forge.fmt" else result  # which shows the differences
+    shown = result._replace(stdout="") if named and not show_diff else result
     return static.judged(package, "forge fmt", shown, remedy)
 
 
