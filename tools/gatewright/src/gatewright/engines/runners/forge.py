@@ -94,10 +94,10 @@ def _all_passes(
             args.append(f"--threads={run.options.jobs}")
         if extras.command == "test" and wanted.args() and not job.package.settings.exclude_paths:
             forge.build_if_changed()
-        found, trouble = _results(forge, job, extras, ["--json", *args], {**env, **extras.env}, again=again)
+        found, trouble = _results(forge, job, loan, extras, ["--json", *args], {**env, **extras.env}, again=again)
         problems += trouble
         if verbosity:  # forge draws its traces only without `--json`
-            log.info("%s", _fenced(forge, job, ["test", *args, *verbosity], env)[0].stdout)
+            log.info("%s", _fenced(forge, job, loan, ["test", *args, *verbosity], env)[0].stdout)
         for suite, tests in (_of_job(run, job, found) if theirs.match_test or theirs.match_path else found).items():
             results.setdefault(suite, {}).update(tests)
     return results, problems
@@ -123,12 +123,12 @@ def _chain(forge: Forge, loan: Loan) -> tuple[dict[str, str], list[str]]:
 
 
 def _results(
-    forge: Forge, job: Job, extras: Extras, args: list[str], env: Mapping[str, str], *, again: bool = False
+    forge: Forge, job: Job, loan: Loan, extras: Extras, args: list[str], env: Mapping[str, str], *, again: bool = False
 ) -> tuple[Results, list[Check]]:
     # A verbosity from foundry.toml would put every trace into the JSON.
     env = {"FOUNDRY_VERBOSITY": "0", "GATEWRIGHT_TIER": job.tier, **env}
     key = ("forge", again, job.package, extras.command, *args, *sorted({**forge.env, **env}.items()))
-    result, refused = forge.run.once(key, lambda: _fenced(forge, job, [extras.command, *args], env))
+    result, refused = forge.run.once(key, lambda: _fenced(forge, job, loan, [extras.command, *args], env))
     extras.watch(result)
     suites = _decoded(job, result, dict[str, _Suite])
     results = {name: suite.test_results for name, suite in suites.items()}
@@ -136,11 +136,13 @@ def _results(
     return results, [*refused, *([] if explained else unexplained_exit(job.package, "forge", result, []))]
 
 
-def _fenced(forge: Forge, job: Job, args: list[str], env: Mapping[str, str]) -> tuple[process.Result, list[Check]]:
+def _fenced(
+    forge: Forge, job: Job, loan: Loan, args: list[str], env: Mapping[str, str]
+) -> tuple[process.Result, list[Check]]:
     """Also a failure if a test turned to an endpoint by its URL, even where it swallowed the refusal."""
     if forge.run.lane == "live":
         return forge.call(*args, env=env), []
-    caches = [url for name, url in env.items() if re.fullmatch(r"FORK_\w+_URL", name)]  # see `Session.env`
+    caches = [chain.url for chain in loan.fork.chains.values()] if loan.fork else []
     with fence.around(forge.env, caches) as fenced:
         result = forge.call(*args, env={**env, **fenced.env})
     if not fenced.hosts:
