@@ -64,7 +64,8 @@ def test_a_warning_is_listed_and_fails_only_when_asked(repo):
     repo.write({"tests/a.py": "# TODO more\n"})
     verdict = audit(repo)
     assert verdict.outcome == "passed"
-    assert " ".join(verdict.tables[0].rows[0]).startswith("unfinished tests/a.py:1 ")
+    rule, finding = verdict.tables[0].rows[0]
+    assert (rule, finding.split()[0]) == ("unfinished", "tests/a.py:1")
     assert errors(repo, strict=True) == ["unfinished tests/a.py:1"]
     assert errors(repo.configure('audit.severity.unfinished = "error"')) == ["unfinished tests/a.py:1"]
 
